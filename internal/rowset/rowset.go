@@ -1,0 +1,102 @@
+// Package rowset is an uncompressed set of the rows of one file. Filters write its words directly.
+package rowset
+
+import "math/bits"
+
+// Set has bit i%64 of word i/64 set for each row i in it. Sets that are combined have one length.
+type Set []uint64
+
+// New returns an empty set with room for the given number of rows.
+func New(rows int) Set { return make(Set, (rows+63)/64) }
+
+// Full returns the set of all rows.
+func Full(rows int) Set {
+	s := New(rows)
+	s.AddRange(0, uint32(rows))
+	return s
+}
+
+// Add puts a row in the set.
+func (s Set) Add(row uint32) { s[row/64] |= 1 << (row % 64) }
+
+// Has reports whether a row is in the set.
+func (s Set) Has(row uint32) bool { return s[row/64]&(1<<(row%64)) != 0 }
+
+// AddRange puts the rows from start up to, but not including, end in the set.
+func (s Set) AddRange(start, end uint32) {
+	if start >= end {
+		return
+	}
+	first, last := start/64, (end-1)/64
+	head, tail := ^uint64(0)<<(start%64), ^uint64(0)>>(63-(end-1)%64)
+	if first == last {
+		s[first] |= head & tail
+		return
+	}
+	s[first] |= head
+	for i := first + 1; i < last; i++ {
+		s[i] = ^uint64(0)
+	}
+	s[last] |= tail
+}
+
+// AnyInRange reports whether the set has a row from start up to, but not including, end.
+func (s Set) AnyInRange(start, end uint32) bool {
+	for row := start; row < end; row = row/64*64 + 64 {
+		if word := s[row/64] >> (row % 64); word != 0 {
+			return row+uint32(bits.TrailingZeros64(word)) < end
+		}
+	}
+	return false
+}
+
+// And keeps the rows that are in other too.
+func (s Set) And(other Set) {
+	for i, word := range other {
+		s[i] &= word
+	}
+}
+
+// Or adds the rows of other.
+func (s Set) Or(other Set) {
+	for i, word := range other {
+		s[i] |= word
+	}
+}
+
+// AndNot removes the rows of other.
+func (s Set) AndNot(other Set) {
+	for i, word := range other {
+		s[i] &^= word
+	}
+}
+
+// Count is the number of rows in the set.
+func (s Set) Count() int {
+	n := 0
+	for _, word := range s {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+// Empty reports whether the set has no row.
+func (s Set) Empty() bool {
+	for _, word := range s {
+		if word != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// All yields the rows in ascending order.
+func (s Set) All(yield func(row uint32) bool) {
+	for i, word := range s {
+		for ; word != 0; word &= word - 1 {
+			if !yield(uint32(i*64 + bits.TrailingZeros64(word))) {
+				return
+			}
+		}
+	}
+}
