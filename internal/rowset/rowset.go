@@ -100,3 +100,22 @@ func (s Set) All(yield func(row uint32) bool) {
 		}
 	}
 }
+
+// Runs yields each run of neighbouring rows as its first row and the row after its last.
+func (s Set) Runs(yield func(start, end uint32) bool) {
+	var start uint32
+	var inside uint64 // all ones within a run
+	for i, word := range s {
+		// An edge is a row that differs from the one before it.
+		for edges := word ^ (word<<1 | inside&1); edges != 0; edges &= edges - 1 {
+			row := uint32(i*64 + bits.TrailingZeros64(edges))
+			if inside != 0 && !yield(start, row) {
+				return
+			}
+			start, inside = row, ^inside
+		}
+	}
+	if inside != 0 {
+		yield(start, uint32(len(s)*64))
+	}
+}

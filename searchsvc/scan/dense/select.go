@@ -1,0 +1,162 @@
+package dense
+
+import (
+	"bytes"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/openwit/openwit/internal/rowset"
+)
+
+// Test returns, in a new set, those of the given entries of a vector that pass.
+type Test func(v *Vector, entries rowset.Set) rowset.Set
+
+// Any is the test that every value passes.
+func Any(_ *Vector, entries rowset.Set) rowset.Set { return slices.Clone(entries) }
+
+// Negated passes the values that t does not.
+func (t Test) Negated() Test {
+	return func(v *Vector, entries rowset.Set) rowset.Set {
+		failed := slices.Clone(entries)
+		failed.AndNot(t(v, entries))
+		return failed
+	}
+}
+
+// Select gives the rows, among those given, whose value is not NULL and passes. Each entry is
+// tested once, however many rows have it. It may return nil for no rows.
+func (v *Vector) Select(among rowset.Set, test Test) rowset.Set {
+	if v.codes == nil {
+		return test(v, among)
+	}
+	passed := test(v, v.entriesOf(among))
+	if passed.Empty() {
+		return nil
+	}
+	wanted := make([]uint8, v.Entries()+1)
+	for entry := range passed.All {
+		wanted[entry+1] = 1
+	}
+	return v.codes.where(among, wanted)
+}
+
+// entriesOf gives at least the entries that the rows use.
+func (v *Vector) entriesOf(rows rowset.Set) rowset.Set {
+	if v.Entries() <= 2*rows.Count() {
+		return rowset.Full(v.Entries())
+	}
+	entries := rowset.New(v.Entries())
+	for row := range rows.All {
+		if code := v.codes.at(row); code != 0 {
+			entries.Add(code - 1)
+		}
+	}
+	return entries
+}
+
+// zone is the lowest and highest Key of the 64 entries that one word of a set covers.
+type zone struct{ low, high int64 }
+
+func (v *Vector) wordZones() []zone {
+	v.zonesOnce.Do(func() {
+		v.zones = make([]zone, 0, (len(v.Words)+63)/64)
+		for words := range slices.Chunk(v.Words, 64) {
+			z := zone{math.MaxInt64, math.MinInt64}
+			for _, word := range words {
+				key := Key(v.Type, word)
+				z = zone{min(z.low, key), max(z.high, key)}
+			}
+			v.zones = append(v.zones, z)
+		}
+	})
+	return v.zones
+}
+
+// Between passes the words whose Key is from low to high, both included.
+func Between(low, high int64) Test {
+	return func(v *Vector, entries rowset.Set) rowset.Set {
+		passed := make(rowset.Set, len(entries))
+		if low > high {
+			return passed
+		}
+		for i, z := range v.wordZones() {
+			switch {
+			case entries[i] == 0 || z.high < low || z.low > high:
+			case z.low >= low && z.high <= high:
+				passed[i] = entries[i]
+			default:
+				var outside uint64
+				for j, word := range v.Words[i*64 : min(i*64+64, len(v.Words))] {
+					_, borrow := bits.Sub64(uint64(high-low), uint64(Key(v.Type, word)-low), 0)
+					outside |= borrow << (j & 63)
+				}
+				passed[i] = entries[i] &^ outside
+			}
+		}
+		return passed
+	}
+}
+
+// WordWhere passes the words for whose Key keep is true.
+func WordWhere(keep func(key int64) bool) Test {
+	return func(v *Vector, entries rowset.Set) rowset.Set {
+		passed := make(rowset.Set, len(entries))
+		for entry := range entries.All {
+			if keep(Key(v.Type, v.Words[entry])) {
+				passed.Add(entry)
+			}
+		}
+		return passed
+	}
+}
+
+// TextWhere passes the text for which keep is true. Ids are given to it as hex.
+func TextWhere(keep func(text []byte) bool) Test {
+	return func(v *Vector, entries rowset.Set) rowset.Set {
+		passed := make(rowset.Set, len(entries))
+		var spelled []byte
+		for entry := range entries.All {
+			text := v.Text.At(int(entry))
+			if v.Hex {
+				spelled = v.AppendText(spelled[:0], int(entry))
+				text = spelled
+			}
+			if keep(text) {
+				passed.Add(entry)
+			}
+		}
+		return passed
+	}
+}
+
+// Containing gives those of the entries whose bytes hold needle, which is not empty. It searches
+// runs of neighbouring entries as one piece of memory, which is far quicker than one at a time.
+func (v *Vector) Containing(entries rowset.Set, needle []byte) rowset.Set {
+	found := make(rowset.Set, len(entries))
+	offsets := v.Text.Offsets
+	for first, end := range entries.Runs {
+		for entry := first; entry < end; entry++ {
+			at := bytes.Index(v.Text.Data[offsets[entry]:offsets[end]], needle)
+			if at < 0 {
+				break
+			}
+			start := offsets[entry] + uint32(at)
+			entry = entryAt(offsets, entry, start)
+			if start+uint32(len(needle)) <= offsets[entry+1] {
+				found.Add(entry)
+			}
+		}
+	}
+	return found
+}
+
+// entryAt finds the entry, at or after from, that holds a byte. It is usually near.
+func entryAt(offsets []uint32, from, position uint32) uint32 {
+	for step := uint32(16); step > 0; step /= 4 {
+		for int(from+step) < len(offsets) && offsets[from+step] <= position {
+			from += step
+		}
+	}
+	return from
+}
