@@ -1,0 +1,171 @@
+package parquetfile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"unicode/utf8"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/openwit/openwit/internal/column"
+	"github.com/openwit/openwit/internal/schema"
+)
+
+// maxBoundBytes is the longest text that is kept whole as a bound.
+const maxBoundBytes = 64
+
+// describe counts and bounds a column that has at least one value.
+func describe(c *column.Column) ColumnInfo {
+	info := ColumnInfo{ID: c.ID, Values: int64(c.Count())}
+	if !c.Kind.IsFixed() {
+		least, most := textRange(&c.Text)
+		info.Min, info.Max = lowerBound(least, c.Kind), upperBound(most, c.Kind)
+		return info
+	}
+	words, uses := c.Words, []uint32(nil)
+	if c.Codes != nil {
+		words, uses = usedWords(&c.Vector)
+	}
+	var least, most int64
+	switch c.Kind {
+	case schema.Double:
+		least, most, info.NaNs = doubleRange(words, uses)
+	case schema.Uint:
+		least, most = wordRange(words, math.MinInt64)
+	default:
+		least, most = wordRange(words, 0)
+	}
+	if info.NaNs < info.Values {
+		info.Min = binary.LittleEndian.AppendUint64(nil, uint64(least))
+		info.Max = binary.LittleEndian.AppendUint64(nil, uint64(most))
+	}
+	return info
+}
+
+// usedWords lists the dictionary's words that some row has, and how many rows have each.
+func usedWords(v *column.Vector) (words []int64, uses []uint32) {
+	counts := make([]uint32, len(v.Words))
+	for codes := v.Codes; len(codes) > 0; {
+		repeat := 1
+		if len(codes) > groupValues && codes[0] == codes[groupValues] {
+			repeat = leadingRepeat(codes)
+		}
+		counts[codes[0]] += uint32(repeat)
+		codes = codes[repeat:]
+	}
+	words, uses = make([]int64, 0, len(counts)), counts[:0]
+	for entry, count := range counts {
+		if count > 0 {
+			words, uses = append(words, v.Words[entry]), append(uses, count)
+		}
+	}
+	return words, uses
+}
+
+// wordRange compares words with the bits of flip inverted: the sign bit gives the unsigned order.
+func wordRange(words []int64, flip int64) (least, most int64) {
+	least, most = math.MaxInt64, math.MinInt64
+	for _, word := range words {
+		least, most = min(least, word^flip), max(most, word^flip)
+	}
+	return least ^ flip, most ^ flip
+}
+
+// doubleRange takes each word to be in as many rows as uses says, or in one if that is nil.
+func doubleRange(words []int64, uses []uint32) (least, most, nans int64) {
+	low, high := math.Inf(1), math.Inf(-1)
+	for i, word := range words {
+		f := math.Float64frombits(uint64(word))
+		if f < low {
+			low = f
+		}
+		if f > high {
+			high = f
+		}
+		if math.IsNaN(f) {
+			nans++
+			if uses != nil {
+				nans += int64(uses[i]) - 1
+			}
+		}
+	}
+	// The two zeros compare equal, so a bound of zero must take in both.
+	if low == 0 {
+		low = math.Copysign(0, -1)
+	}
+	if high == 0 {
+		high = 0
+	}
+	return int64(math.Float64bits(low)), int64(math.Float64bits(high)), nans
+}
+
+func textRange(text *column.Strings) (least, most []byte) {
+	least, most = text.At(0), text.At(0)
+	for i := 1; i < text.Len(); i++ {
+		value := text.At(i)
+		if len(value) > 0 && len(least) > 0 && least[0] < value[0] && value[0] < most[0] {
+			continue
+		}
+		if bytes.Compare(value, least) < 0 {
+			least = value
+		} else if bytes.Compare(value, most) > 0 {
+			most = value
+		}
+	}
+	return least, most
+}
+
+// lowerBound is a short copy of the start of value, and UTF-8 if the kind is.
+func lowerBound(value []byte, kind schema.Kind) []byte {
+	n := min(len(value), maxBoundBytes)
+	for kind != schema.Bytes && 0 < n && n < len(value) && !utf8.RuneStart(value[n]) {
+		n--
+	}
+	return append([]byte{}, value[:n]...)
+}
+
+// upperBound is short text that does not sort before value, or nil if there is none.
+func upperBound(value []byte, kind schema.Kind) []byte {
+	bound := lowerBound(value, kind)
+	if len(bound) == len(value) {
+		return bound
+	}
+	for len(bound) > 0 {
+		last := len(bound) - 1
+		if kind == schema.Bytes {
+			if bound[last]++; bound[last] != 0 {
+				return bound
+			}
+			bound = bound[:last]
+			continue
+		}
+		r, size := utf8.DecodeLastRune(bound)
+		bound = bound[:len(bound)-size]
+		if r != utf8.RuneError && utf8.ValidRune(r+1) {
+			return utf8.AppendRune(bound, r+1)
+		}
+	}
+	return nil
+}
+
+// statistics gives the footer's form of info. A column with a NaN gets no bounds, because engines
+// disagree on where NaN sorts, and one that puts it last would skip the file for "x > max".
+func statistics(l leaf, info ColumnInfo, rows int) format.Statistics {
+	stats := format.Statistics{NullCount: int64(rows) - info.Values}
+	switch {
+	case l.nanos || info.NaNs > 0 || info.Max == nil:
+	case l.Kind.IsFixed():
+		plain := func(bound []byte) []byte {
+			word := int64(binary.LittleEndian.Uint64(bound))
+			if l.Kind == schema.Time {
+				word /= nanosPerMicro
+			}
+			return appendPlainWords(nil, l, []int64{word})
+		}
+		stats.MinValue, stats.MaxValue = plain(info.Min), plain(info.Max)
+	default:
+		stats.MinValue, stats.MaxValue = info.Min, info.Max
+	}
+	return stats
+}

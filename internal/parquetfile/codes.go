@@ -1,0 +1,160 @@
+package parquetfile
+
+import (
+	"encoding/binary"
+	"errors"
+	"math/bits"
+
+	"github.com/parquet-go/bitpack"
+)
+
+// Dictionary codes and definition levels are both in Parquet's hybrid encoding: a series of runs,
+// each either one value repeated or groups of 8 bit-packed values.
+const (
+	groupValues = 8
+	// minRepeatBits is the least that a repeat must save to be worth breaking the packed values for.
+	minRepeatBits = 48
+)
+
+var errCodes = errors.New("bad dictionary codes")
+
+func appendRepeat(dst []byte, value uint32, count, width int) []byte {
+	dst = binary.AppendUvarint(dst, uint64(count)<<1)
+	return binary.LittleEndian.AppendUint32(dst, value)[:len(dst)+(width+7)/8]
+}
+
+func appendGroupsHeader(dst []byte, groups int) []byte {
+	return binary.AppendUvarint(dst, uint64(groups)<<1|1)
+}
+
+// appendCodes appends codes in the RLE_DICTIONARY encoding. With wholeBytes it widens them to
+// divide or fill bytes, so that zstd can find the frequent ones.
+func appendCodes(dst []byte, codes []uint32, wholeBytes bool) []byte {
+	width := max(bits.Len32(unionOf(codes)), 1)
+	switch {
+	case wholeBytes && width == 3:
+		width = 4
+	case wholeBytes && width > 4:
+		width = (width + 7) &^ 7
+	}
+	dst = append(dst, byte(width))
+
+	minRepeat := max(minRepeatBits/width, 3)
+	written := 0
+	for i := 0; i+minRepeat <= len(codes); {
+		repeat := 0
+		if codes[i] == codes[i+minRepeat-1] {
+			repeat = leadingRepeat(codes[i:])
+		}
+		if repeat < minRepeat {
+			i += groupValues // packed values come only in whole groups
+			continue
+		}
+		dst = appendRepeat(appendGroups(dst, codes[written:i], width), codes[i], repeat, width)
+		i += repeat
+		written = i
+	}
+	return appendGroups(dst, codes[written:], width)
+}
+
+// unionOf has the highest bit of the highest code.
+func unionOf(codes []uint32) (union uint32) {
+	for ; len(codes) >= 8; codes = codes[8:] {
+		union |= codes[0] | codes[1] | codes[2] | codes[3] | codes[4] | codes[5] | codes[6] | codes[7]
+	}
+	for _, code := range codes {
+		union |= code
+	}
+	return union
+}
+
+// leadingRepeat counts the codes at the start that equal the first.
+func leadingRepeat(codes []uint32) int {
+	first, rest := codes[0], codes
+	for len(rest) >= 4 && (rest[0]^first)|(rest[1]^first)|(rest[2]^first)|(rest[3]^first) == 0 {
+		rest = rest[4:]
+	}
+	for len(rest) > 0 && rest[0] == first {
+		rest = rest[1:]
+	}
+	return len(codes) - len(rest)
+}
+
+// appendGroups bit-packs codes, padding the last group with zeros.
+func appendGroups(dst []byte, codes []uint32, width int) []byte {
+	if len(codes) == 0 {
+		return dst
+	}
+	whole := len(codes) &^ (groupValues - 1)
+	dst = appendGroupsHeader(dst, (len(codes)+groupValues-1)/groupValues)
+	dst = appendPacked(dst, codes[:whole], width)
+	if whole < len(codes) {
+		var last [groupValues]uint32
+		copy(last[:], codes[whole:])
+		dst = appendPacked(dst, last[:], width)
+	}
+	return dst
+}
+
+// decodeCodes fills codes from src, which has slack, and checks that each is below entries.
+func decodeCodes(codes []uint32, src []byte, entries int) error {
+	in := cursor{data: src}
+	width := uint64(in.byte())
+	if width < 1 || width > 32 {
+		return errCodes
+	}
+	for len(codes) > 0 {
+		header := in.uvarint()
+		count := header >> 1
+		if count == 0 || count > uint64(len(codes)) {
+			return errCodes
+		}
+		if header&1 == 0 {
+			var value [4]byte
+			copy(value[:], in.take((width+7)/8))
+			code := binary.LittleEndian.Uint32(value[:])
+			if uint64(code) >= uint64(entries) {
+				return errCodes
+			}
+			fill(codes[:count], code)
+			codes = codes[count:]
+			continue
+		}
+		packed := in.take(count * width)
+		if in.failed {
+			return errCodes
+		}
+		run := codes[:min(count*groupValues, uint64(len(codes)))]
+		bitpack.Unpack(run, packed, uint(width))
+		if 1<<width > uint64(entries) && !allBelow(run, uint64(entries)) {
+			return errCodes
+		}
+		codes = codes[len(run):]
+	}
+	if !in.finished() {
+		return errCodes
+	}
+	return nil
+}
+
+func fill(codes []uint32, code uint32) {
+	group := [groupValues]uint32{code, code, code, code, code, code, code, code}
+	for ; len(codes) >= groupValues; codes = codes[groupValues:] {
+		*(*[groupValues]uint32)(codes) = group
+	}
+	for i := range codes {
+		codes[i] = code
+	}
+}
+
+// allBelow has no branch for each code: subtracting the limit borrows only from one that is below it.
+func allBelow(codes []uint32, limit uint64) bool {
+	borrow := uint64(1 << 63)
+	for ; len(codes) >= 4; codes = codes[4:] {
+		borrow &= (uint64(codes[0]) - limit) & (uint64(codes[1]) - limit) & (uint64(codes[2]) - limit) & (uint64(codes[3]) - limit)
+	}
+	for _, code := range codes {
+		borrow &= uint64(code) - limit
+	}
+	return borrow != 0
+}

@@ -1,0 +1,217 @@
+package parquetfile
+
+import (
+	"math"
+	"sort"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/openwit/openwit/internal/column"
+	"github.com/openwit/openwit/internal/schema"
+)
+
+const (
+	// A page is the least that fetching one row decodes. These sizes keep it, with its levels,
+	// inside the 64 KB that zstd's fastest level compresses as one block.
+	pageBytes  = 62 << 10
+	pageValues = 7936
+	pageCodes  = 16384
+
+	// maxPageBytes leaves room for the header in Parquet's 32-bit sizes.
+	maxPageBytes = math.MaxInt32 - 1024
+	// trialInterval is the most pages that go by on the outcome of one trial.
+	trialInterval = 16
+	// minCompressedBytes is about the least that zstd can gain on.
+	minCompressedBytes = 48
+)
+
+// cut is where a page starts: at a value, at a row, and in a span of Present.
+type cut struct {
+	value, span int
+	row         uint32
+}
+
+func isDictionary(c *column.Column) bool {
+	return c.Codes != nil && c.Kind != schema.Bool // few readers take a dictionary of booleans
+}
+
+// cutPages lists the start of each page, and then the column's end. Pages are measured in values,
+// so one may cover any number of NULLs.
+func cutPages(c *column.Column, rows int) []cut {
+	cuts := []cut{{}}
+	span, before := 0, 0 // before counts the values in earlier spans
+	for value := pageEnd(c, 0); value < c.Count(); value = pageEnd(c, value) {
+		for before+int(c.Present[span].End-c.Present[span].Start) <= value {
+			before += int(c.Present[span].End - c.Present[span].Start)
+			span++
+		}
+		cuts = append(cuts, cut{value: value, span: span, row: c.Present[span].Start + uint32(value-before)})
+	}
+	return append(cuts, cut{value: c.Count(), row: uint32(rows)})
+}
+
+// pageEnd gives the end of the page whose first value is first.
+func pageEnd(c *column.Column, first int) int {
+	switch {
+	case isDictionary(c):
+		return first + pageCodes
+	case c.Kind.IsFixed():
+		return first + pageValues
+	}
+	offsets := c.Text.Offsets[first:]
+	tooMany := func(n int) bool { return int(offsets[n]-offsets[0])+lengthBytes*n > pageBytes }
+	return first + max(sort.Search(min(len(offsets), pageValues+1), tooMany)-1, 1)
+}
+
+// layout is one way to lay out a page's values.
+type layout uint8
+
+const (
+	// packed is codes or deltas in the fewest bits.
+	packed layout = iota
+	// widened is codes or deltas in whole bytes: larger, but far easier for zstd.
+	widened
+	plain
+)
+
+// method is how a page is encoded. Which is best depends on the data, so each is tried on a page
+// now and then, and the winner is used for the pages between.
+type method struct {
+	layout     layout
+	compressed bool
+}
+
+// encodedPage is a page without its header. Its frame lasts until the next page is encoded.
+type encodedPage struct {
+	frame     []byte
+	bodyBytes int
+	encoding  format.Encoding
+}
+
+// pageEncoder encodes the pages of one leaf after another, in the same buffers.
+type pageEncoder struct {
+	compressor *zstd.Encoder
+	levels     levelEncoder
+	words      []int64
+	body       []byte
+	frame      []byte
+	spareFrame []byte
+
+	leaf   leaf
+	column *column.Column
+	// The method that won the last trial, its bytes for each value, and the pages left to it.
+	method     method
+	density    float64
+	untilTrial int
+}
+
+func (e *pageEncoder) begin(l leaf, c *column.Column) { e.leaf, e.column, e.untilTrial = l, c, 0 }
+
+func (e *pageEncoder) dictionaryPage() encodedPage {
+	if c := e.column; c.Kind.IsFixed() {
+		e.body = appendPlainWords(e.body[:0], e.leaf, e.inLeafUnit(c.Words))
+	} else {
+		e.body = appendPlainText(e.body[:0], e.leaf, &c.Text, 0, c.Text.Len())
+	}
+	e.frame, _, _ = e.cheapestFrame(e.frame)
+	return encodedPage{e.frame, len(e.body), format.Plain}
+}
+
+func (e *pageEncoder) dataPage(from, to cut) encodedPage {
+	e.body = e.levels.appendLevels(e.body[:0], e.column.Present[from.span:], from.row, to.row)
+	levelBytes, values := len(e.body), float64(to.value-from.value)
+	if e.untilTrial > 0 {
+		e.untilTrial--
+		encoding := e.appendValues(e.method.layout, from.value, to.value)
+		if e.method.compressed {
+			e.frame = e.compressor.EncodeAll(e.body, e.frame[:0])
+		} else {
+			e.frame = appendStored(e.frame[:0], e.body)
+		}
+		// A page of quite another size holds other data, such as the next service's.
+		if size, expected := float64(len(e.frame)), e.density*values; size < 1.5*expected+256 && expected < 1.5*size+256 {
+			return encodedPage{e.frame, len(e.body), encoding}
+		}
+	}
+
+	first, last := plain, plain
+	switch {
+	case isDictionary(e.column):
+		first, last = packed, widened
+	case e.leaf.isInteger():
+		first = packed
+	}
+	var best encodedPage
+	lowest := math.MaxInt
+	for l := first; l <= last; l++ {
+		e.body = e.body[:levelBytes]
+		encoding := e.appendValues(l, from.value, to.value)
+		frame, compressed, cost := e.cheapestFrame(e.spareFrame)
+		e.spareFrame = frame
+		if cost < lowest {
+			best, lowest, e.method = encodedPage{frame, len(e.body), encoding}, cost, method{l, compressed}
+			e.frame, e.spareFrame = frame, e.frame
+		}
+	}
+	// Text has one layout, and always deserves a try at compression.
+	if first != last || e.leaf.width() > 0 {
+		e.untilTrial, e.density = trialInterval-1, float64(len(best.frame))/values
+	}
+	return best
+}
+
+// cheapestFrame makes a frame of e.body in dst's memory. Its cost is its size, plus a charge for
+// the time that zstd takes at each write and read.
+func (e *pageEncoder) cheapestFrame(dst []byte) (frame []byte, compressed bool, cost int) {
+	if len(e.body) >= minCompressedBytes {
+		dst = e.compressor.EncodeAll(e.body, dst[:0])
+		if cost = len(dst) + len(dst)/16 + len(e.body)/32; cost < len(e.body) {
+			return dst, true, cost
+		}
+	}
+	return appendStored(dst[:0], e.body), false, len(e.body)
+}
+
+// appendValues adds the values from first up to end to e.body.
+func (e *pageEncoder) appendValues(l layout, first, end int) format.Encoding {
+	c := e.column
+	switch {
+	case isDictionary(c):
+		e.body = appendCodes(e.body, c.Codes[first:end], l == widened)
+		return format.RLEDictionary
+	case l != plain:
+		e.body = appendDeltas(e.body, e.inLeafUnit(c.Words[first:end]), l == widened)
+		return format.DeltaBinaryPacked
+	case c.Codes != nil:
+		e.words = e.words[:0]
+		for _, code := range c.Codes[first:end] {
+			e.words = append(e.words, c.Words[code])
+		}
+		e.body = appendPlainWords(e.body, e.leaf, e.words)
+	case c.Kind.IsFixed():
+		e.body = appendPlainWords(e.body, e.leaf, e.inLeafUnit(c.Words[first:end]))
+	default:
+		e.body = appendPlainText(e.body, e.leaf, &c.Text, first, end)
+	}
+	return format.Plain
+}
+
+// inLeafUnit takes the leaf's part of each time, and leaves other words as they are.
+func (e *pageEncoder) inLeafUnit(words []int64) []int64 {
+	if e.leaf.Kind != schema.Time {
+		return words
+	}
+	parts, _ := extend(e.words[:0], len(words))
+	e.words = parts
+	if e.leaf.nanos {
+		for i, word := range words {
+			parts[i] = word % nanosPerMicro
+		}
+	} else {
+		for i, word := range words {
+			parts[i] = word / nanosPerMicro
+		}
+	}
+	return parts
+}

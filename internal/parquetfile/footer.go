@@ -1,0 +1,193 @@
+package parquetfile
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"unsafe"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/openwit/openwit/internal/schema"
+)
+
+var errThrift = errors.New("bad Thrift")
+
+// extent is where one leaf lies in the file.
+type extent struct {
+	// dictionary is 0 if there is none. It comes just before data.
+	dictionary, data  int64
+	storedBytes       int64
+	decompressedBytes int64
+	index, indexBytes int64
+	indexChecksum     uint32
+}
+
+func (e extent) start() int64 {
+	if e.dictionary != 0 {
+		return e.dictionary
+	}
+	return e.data
+}
+
+func (e extent) end() int64 { return e.start() + e.storedBytes }
+
+// liesBefore checks the extent against the start of the footer.
+func (e extent) liesBefore(limit int64) bool {
+	within := func(offset, size int64) bool { return offset >= int64(len(magic)) && size > 0 && size <= limit-offset }
+	return within(e.start(), e.storedBytes) && e.dictionary < e.data && e.data < e.end() && within(e.index, e.indexBytes)
+}
+
+// footer is what a reader needs of Parquet's FileMetaData. The numbers in its parsers are the
+// Thrift field ids of that structure.
+type footer struct {
+	rows     int64
+	fieldIDs []schema.FieldID // the root's comes first
+	extents  []extent
+	pairs    []format.KeyValue
+}
+
+func parseFooter(data []byte) (footer, error) {
+	var f footer
+	in := &cursor{data: data}
+	for id, kind := range in.fields {
+		switch id {
+		case 2:
+			for range in.elements {
+				f.fieldIDs = append(f.fieldIDs, schema.FieldID(in.integerField(9)))
+			}
+		case 3:
+			f.rows = in.varint()
+		case 4:
+			for range in.elements {
+				f.extents = parseRowGroup(in, f.extents)
+			}
+		case 5:
+			for range in.elements {
+				f.pairs = append(f.pairs, parseKeyValue(in))
+			}
+		default:
+			in.skip(kind)
+		}
+	}
+	if !in.finished() {
+		return footer{}, errThrift
+	}
+	return f, nil
+}
+
+func parseRowGroup(in *cursor, extents []extent) []extent {
+	for id, kind := range in.fields {
+		if id != 1 {
+			in.skip(kind)
+			continue
+		}
+		for range in.elements {
+			extents = append(extents, parseColumnChunk(in))
+		}
+	}
+	return extents
+}
+
+func parseColumnChunk(in *cursor) (e extent) {
+	for id, kind := range in.fields {
+		switch id {
+		case 3:
+			parseColumnMetaData(in, &e)
+		case 4:
+			e.index = in.varint()
+		case 5:
+			e.indexBytes = in.varint()
+		default:
+			in.skip(kind)
+		}
+	}
+	return e
+}
+
+func parseColumnMetaData(in *cursor, e *extent) {
+	for id, kind := range in.fields {
+		switch id {
+		case 6:
+			e.decompressedBytes = in.varint()
+		case 7:
+			e.storedBytes = in.varint()
+		case 8:
+			for range in.elements {
+				if pair := parseKeyValue(in); pair.Key == keyIndexChecksum {
+					checksum, _ := strconv.ParseUint(pair.Value, 10, 32) // a bad one fails to match
+					e.indexChecksum = uint32(checksum)
+				}
+			}
+		case 9:
+			e.data = in.varint()
+		case 11:
+			e.dictionary = in.varint()
+		default:
+			in.skip(kind)
+		}
+	}
+}
+
+func parseKeyValue(in *cursor) (pair format.KeyValue) {
+	for id, kind := range in.fields {
+		switch id {
+		case 1:
+			pair.Key = string(in.binary())
+		case 2:
+			pair.Value = string(in.binary())
+		default:
+			in.skip(kind)
+		}
+	}
+	return pair
+}
+
+// newFile makes a File of the footer at offset, and checks all that later reads rely on.
+func newFile(data []byte, offset int64) (*File, error) {
+	parsed, err := parseFooter(data)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkVersion(parsed.pairs); err != nil {
+		return nil, err
+	}
+	if parsed.rows < 1 || parsed.rows > math.MaxInt32 {
+		return nil, fmt.Errorf("it claims %d rows", parsed.rows)
+	}
+	f := &File{Rows: int(parsed.rows), size: int(unsafe.Sizeof(File{}))}
+	for _, pair := range parsed.pairs {
+		if err := f.setKeyValue(pair); err != nil {
+			return nil, fmt.Errorf("%q: %w", pair.Key, err)
+		}
+		f.size += len(pair.Value) + int(unsafe.Sizeof(schema.Field{}))
+	}
+
+	errColumns := errors.New("its columns do not match its fields")
+	if len(parsed.fieldIDs) != len(parsed.extents)+1 {
+		return nil, errColumns
+	}
+	ids, extents := parsed.fieldIDs[1:], parsed.extents
+	f.extents = make([][]extent, len(f.Fields))
+	for i, field := range f.Fields {
+		leaves := leavesOf(field)
+		if len(leaves) > len(extents) || i > 0 && field.ID <= f.Fields[i-1].ID {
+			return nil, errColumns
+		}
+		for j, l := range leaves {
+			if ids[j] != l.fieldID() || !extents[j].liesBefore(offset) {
+				return nil, errColumns
+			}
+		}
+		if (extents[0].dictionary == 0) != (extents[len(leaves)-1].dictionary == 0) {
+			return nil, errColumns
+		}
+		f.extents[i], ids, extents = extents[:len(leaves)], ids[len(leaves):], extents[len(leaves):]
+	}
+	if len(extents) != 0 {
+		return nil, errColumns
+	}
+	f.size += cap(parsed.extents)*int(unsafe.Sizeof(extent{})) + len(f.extents)*int(unsafe.Sizeof(extents))
+	return f, nil
+}
