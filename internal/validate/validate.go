@@ -14,13 +14,13 @@ import (
 // same limits, and take their records with them when they fail.
 type Limits struct {
 	// MaxDepth is how many maps and arrays may lie inside one another in a body or an attribute.
-	MaxDepth int `mapstructure:"max_depth"`
+	MaxDepth int
 	// MaxRecordBytes bounds the record's text, keys and bytes, plus 8 for each value.
-	MaxRecordBytes int `mapstructure:"max_record_bytes"`
+	MaxRecordBytes int
 	// MaxAttributes bounds each list of attributes.
-	MaxAttributes int `mapstructure:"max_attributes"`
+	MaxAttributes int
 	// MaxKeyBytes bounds the key of an attribute, which names a column. Keys inside values are free.
-	MaxKeyBytes int `mapstructure:"max_key_bytes"`
+	MaxKeyBytes int
 }
 
 // DefaultLimits gives limits that lie well above what real senders bring.
