@@ -23,14 +23,17 @@ func describe(c *column.Column) ColumnInfo {
 		info.Min, info.Max = lowerBound(least, c.Kind), upperBound(most, c.Kind)
 		return info
 	}
-	words, uses := c.Words, []uint32(nil)
+	words := c.Words
 	if c.Codes != nil {
-		words, uses = usedWords(&c.Vector)
+		words = usedWords(&c.Vector)
 	}
 	var least, most int64
 	switch c.Kind {
 	case schema.Double:
-		least, most, info.NaNs = doubleRange(words, uses)
+		var hasNaN bool
+		if least, most, hasNaN = doubleRange(words); hasNaN {
+			info.NaNs = countNaNs(&c.Vector)
+		}
 	case schema.Uint:
 		least, most = wordRange(words, math.MinInt64)
 	default:
@@ -43,24 +46,27 @@ func describe(c *column.Column) ColumnInfo {
 	return info
 }
 
-// usedWords lists the dictionary's words that some row has, and how many rows have each.
-func usedWords(v *column.Vector) (words []int64, uses []uint32) {
-	counts := make([]uint32, len(v.Words))
-	for codes := v.Codes; len(codes) > 0; {
-		repeat := 1
-		if len(codes) > groupValues && codes[0] == codes[groupValues] {
-			repeat = leadingRepeat(codes)
-		}
-		counts[codes[0]] += uint32(repeat)
-		codes = codes[repeat:]
-	}
-	words, uses = make([]int64, 0, len(counts)), counts[:0]
-	for entry, count := range counts {
-		if count > 0 {
-			words, uses = append(words, v.Words[entry]), append(uses, count)
+// usedWords lists the dictionary's words that some row has.
+func usedWords(v *column.Vector) []int64 {
+	words, used := make([]int64, 0, len(v.Words)), make([]bool, len(v.Words))
+	for _, code := range v.Codes {
+		if !used[code] {
+			used[code] = true
+			if words = append(words, v.Words[code]); len(words) == len(v.Words) {
+				break
+			}
 		}
 	}
-	return words, uses
+	return words
+}
+
+func countNaNs(v *column.Vector) (nans int64) {
+	for n := range v.Count() {
+		if math.IsNaN(math.Float64frombits(uint64(v.Words[v.Entry(n)]))) {
+			nans++
+		}
+	}
+	return nans
 }
 
 // wordRange compares words with the bits of flip inverted: the sign bit gives the unsigned order.
@@ -72,10 +78,9 @@ func wordRange(words []int64, flip int64) (least, most int64) {
 	return least ^ flip, most ^ flip
 }
 
-// doubleRange takes each word to be in as many rows as uses says, or in one if that is nil.
-func doubleRange(words []int64, uses []uint32) (least, most, nans int64) {
+func doubleRange(words []int64) (least, most int64, hasNaN bool) {
 	low, high := math.Inf(1), math.Inf(-1)
-	for i, word := range words {
+	for _, word := range words {
 		f := math.Float64frombits(uint64(word))
 		if f < low {
 			low = f
@@ -83,12 +88,7 @@ func doubleRange(words []int64, uses []uint32) (least, most, nans int64) {
 		if f > high {
 			high = f
 		}
-		if math.IsNaN(f) {
-			nans++
-			if uses != nil {
-				nans += int64(uses[i]) - 1
-			}
-		}
+		hasNaN = hasNaN || math.IsNaN(f)
 	}
 	// The two zeros compare equal, so a bound of zero must take in both.
 	if low == 0 {
@@ -97,7 +97,7 @@ func doubleRange(words []int64, uses []uint32) (least, most, nans int64) {
 	if high == 0 {
 		high = 0
 	}
-	return int64(math.Float64bits(low)), int64(math.Float64bits(high)), nans
+	return int64(math.Float64bits(low)), int64(math.Float64bits(high)), hasNaN
 }
 
 func textRange(text *column.Strings) (least, most []byte) {
@@ -159,7 +159,7 @@ func statistics(l leaf, info ColumnInfo, rows int) format.Statistics {
 		plain := func(bound []byte) []byte {
 			word := int64(binary.LittleEndian.Uint64(bound))
 			if l.Kind == schema.Time {
-				word /= nanosPerMicro
+				word, _ = splitTime(word)
 			}
 			return appendPlainWords(nil, l, []int64{word})
 		}

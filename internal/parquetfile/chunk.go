@@ -1,11 +1,9 @@
 package parquetfile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"unsafe"
 
@@ -24,6 +22,8 @@ type Chunk struct {
 	// leaves lists what Read must fetch. A dictionary of times needs only its first leaf, since
 	// both have the same codes.
 	leaves []storedLeaf
+	// timestamps is set if the leaf holds delays, which are counted from them.
+	timestamps *Chunk
 }
 
 // storedLeaf is a leaf and its place in the file.
@@ -38,9 +38,9 @@ func (l *storedLeaf) damaged(what string, offset int64, cause error) error {
 	return damaged(what+" of column "+l.columnName(), offset, cause)
 }
 
-// Chunk loads the page index and dictionary of one of f.Fields.
+// Chunk loads the page index and dictionary of one of f.Fields. Only a dictionary takes a read.
 func (f *File) Chunk(ctx context.Context, r column.RangeReader, id schema.FieldID) (*Chunk, error) {
-	i, found := slices.BinarySearchFunc(f.Fields, id, func(field schema.Field, id schema.FieldID) int { return cmp.Compare(field.ID, id) })
+	i, found := f.find(id)
 	if !found {
 		return nil, fmt.Errorf("the Parquet file has no column with id %d", id)
 	}
@@ -48,25 +48,20 @@ func (f *File) Chunk(ctx context.Context, r column.RangeReader, id schema.FieldI
 	for j, l := range leavesOf(f.Fields[i]) {
 		c.leaves = append(c.leaves, storedLeaf{leaf: l, extent: f.extents[i][j]})
 	}
-	d, err := acquireDecoder()
+	var err error
+	switch {
+	case f.Fields[i] == schema.ObservedTimestamp:
+		c.timestamps, err = f.Chunk(ctx, r, schema.Timestamp.ID)
+	case c.leaves[0].dictionary != 0:
+		c.Dictionary, err = readDictionary(ctx, r, c.leaves)
+		c.leaves = c.leaves[:1]
+	}
 	if err != nil {
 		return nil, err
 	}
-	defer d.release()
-
-	if c.leaves[0].dictionary != 0 {
-		// A time's two dictionaries hold the two parts of the same entries, in the same order.
-		c.Dictionary, err = d.readVector(c.leaves, nil, func(l *storedLeaf) ([]page, error) {
-			return d.fetch(ctx, r, l, []int64{l.dictionary, l.data}, nil)
-		})
-		if err != nil {
-			return nil, err
-		}
-		c.leaves = c.leaves[:1]
-	}
 	for j := range c.leaves {
 		l := &c.leaves[j]
-		rows, err := l.readIndex(ctx, r, f.Rows)
+		rows, err := l.parseIndex(f.indexes[l.index-f.indexOffset:][:l.indexBytes], f.Rows)
 		if err != nil {
 			return nil, err
 		}
@@ -78,15 +73,21 @@ func (f *File) Chunk(ctx context.Context, r column.RangeReader, id schema.FieldI
 	return c, nil
 }
 
-// readIndex sets l.offsets, and returns the first row of each page and then rows.
-func (l *storedLeaf) readIndex(ctx context.Context, r column.RangeReader, rows int) ([]uint32, error) {
-	data := make([]byte, l.indexBytes)
-	if err := readRange(ctx, r, data, l.index); err != nil {
+// readDictionary takes a time's two dictionaries to hold the two parts of the same entries.
+func readDictionary(ctx context.Context, r column.RangeReader, leaves []storedLeaf) (*column.Vector, error) {
+	d, err := acquireDecoder()
+	if err != nil {
 		return nil, err
 	}
-	if crc32.ChecksumIEEE(data) != l.indexChecksum {
-		return nil, l.damaged("offset index", l.index, errChecksum)
-	}
+	defer d.release()
+
+	return d.readVector(leaves, nil, func(l *storedLeaf) ([]page, error) {
+		return d.fetch(ctx, r, l, []int64{l.dictionary, l.data}, nil)
+	})
+}
+
+// parseIndex sets l.offsets, and returns the first row of each page and then rows.
+func (l *storedLeaf) parseIndex(data []byte, rows int) ([]uint32, error) {
 	offsets, firstRows, ok := parseOffsetIndex(data)
 	l.offsets, firstRows = append(offsets, l.end()), append(firstRows, int64(rows))
 	ok = ok && l.offsets[0] == l.data && firstRows[0] == 0
@@ -103,6 +104,8 @@ func (l *storedLeaf) readIndex(ctx context.Context, r column.RangeReader, rows i
 
 // parseOffsetIndex reads Parquet's OffsetIndex, by its Thrift field ids.
 func parseOffsetIndex(data []byte) (offsets, firstRows []int64, ok bool) {
+	const usualEntryBytes = 10
+	offsets, firstRows = make([]int64, 0, len(data)/usualEntryBytes+2), make([]int64, 0, len(data)/usualEntryBytes+2)
 	in := &cursor{data: data}
 	for id, kind := range in.fields {
 		if id != 1 {
@@ -136,10 +139,13 @@ func (c *Chunk) Size() int {
 	if c.Dictionary != nil {
 		size += c.Dictionary.Size()
 	}
+	if c.timestamps != nil {
+		size += c.timestamps.Size()
+	}
 	return size
 }
 
-// Read decodes the pages from from up to to, with one range read, or two for plain times. The
+// Read decodes the pages from from up to to, with one range read, or up to three for times. The
 // vector's Present holds the file's row numbers, and its Words or Text are the Dictionary's if
 // there is one.
 func (c *Chunk) Read(ctx context.Context, r column.RangeReader, from, to int) (*column.Vector, error) {
@@ -152,7 +158,14 @@ func (c *Chunk) Read(ctx context.Context, r column.RangeReader, from, to int) (*
 	}
 	defer d.release()
 
-	return d.readVector(c.leaves, c.Dictionary, func(l *storedLeaf) ([]page, error) {
+	v, err := d.readVector(c.leaves, c.Dictionary, func(l *storedLeaf) ([]page, error) {
 		return d.fetch(ctx, r, l, l.offsets[from:to+1], c.Pages[from:to+1])
 	})
+	if err == nil && c.timestamps != nil {
+		err = c.addTimestamps(ctx, r, v)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return v, nil
 }

@@ -70,7 +70,11 @@ func unionOf(codes []uint32) (union uint32) {
 
 // leadingRepeat counts the codes at the start that equal the first.
 func leadingRepeat(codes []uint32) int {
+	const stride = 128 // arrays are compared with vector instructions
 	first, rest := codes[0], codes
+	for len(rest) > stride && rest[stride] == first && *(*[stride]uint32)(rest) == *(*[stride]uint32)(rest[1:]) {
+		rest = rest[stride:]
+	}
 	for len(rest) >= 4 && (rest[0]^first)|(rest[1]^first)|(rest[2]^first)|(rest[3]^first) == 0 {
 		rest = rest[4:]
 	}
@@ -138,12 +142,12 @@ func decodeCodes(codes []uint32, src []byte, entries int) error {
 }
 
 func fill(codes []uint32, code uint32) {
-	group := [groupValues]uint32{code, code, code, code, code, code, code, code}
-	for ; len(codes) >= groupValues; codes = codes[groupValues:] {
-		*(*[groupValues]uint32)(codes) = group
-	}
-	for i := range codes {
+	const singly = 16 // past this, doubling by copy is faster
+	for i := range codes[:min(len(codes), singly)] {
 		codes[i] = code
+	}
+	for n := singly; n < len(codes); n *= 2 {
+		copy(codes[n:], codes[:n])
 	}
 }
 

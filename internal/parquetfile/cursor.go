@@ -2,6 +2,7 @@ package parquetfile
 
 import (
 	"encoding/binary"
+	"unsafe"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 )
@@ -13,42 +14,47 @@ import (
 // query needs a few numbers from it, and allocates whatever length a damaged list claims.
 type cursor struct {
 	data   []byte
+	at     int
 	failed bool
 }
 
 // maxThriftDepth is well past the nesting of Parquet's structures.
 const maxThriftDepth = 16
 
-func (c *cursor) fail() { c.data, c.failed = nil, true }
+func (c *cursor) fail() { c.at, c.failed = len(c.data), true }
+
+func (c *cursor) rest() []byte { return c.data[c.at:] }
 
 // finished reports whether all of the bytes, and no more, were read.
-func (c *cursor) finished() bool { return !c.failed && len(c.data) == 0 }
+func (c *cursor) finished() bool { return !c.failed && c.at == len(c.data) }
 
 // take keeps the capacity after the bytes that it returns.
 func (c *cursor) take(n uint64) []byte {
-	if n > uint64(len(c.data)) {
+	rest := c.rest()
+	if n > uint64(len(rest)) {
 		c.fail()
 		return nil
 	}
-	taken := c.data[:n]
-	c.data = c.data[n:]
-	return taken
+	c.at += int(n)
+	return rest[:n]
 }
 
 func (c *cursor) byte() byte {
-	if taken := c.take(1); len(taken) == 1 {
-		return taken[0]
+	if c.at >= len(c.data) {
+		c.fail()
+		return 0
 	}
-	return 0
+	c.at++
+	return c.data[c.at-1]
 }
 
 func (c *cursor) uvarint() uint64 {
-	value, n := binary.Uvarint(c.data)
+	value, n := binary.Uvarint(c.rest())
 	if n <= 0 {
 		c.fail()
 		return 0
 	}
-	c.data = c.data[n:]
+	c.at += n
 	return value
 }
 
@@ -59,6 +65,12 @@ func (c *cursor) varint() int64 {
 }
 
 func (c *cursor) binary() []byte { return c.take(c.uvarint()) }
+
+// text is binary without a copy, so it lasts only as long as the cursor's bytes.
+func (c *cursor) text() string {
+	b := c.binary()
+	return unsafe.String(unsafe.SliceData(b), len(b))
+}
 
 // fields yields the id and type of each field of a struct. The loop must read or skip its value.
 func (c *cursor) fields(yield func(id int64, kind thrift.Type) bool) {

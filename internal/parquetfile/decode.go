@@ -17,15 +17,14 @@ import (
 // maxPooledBytes is the largest buffer that an idle decoder keeps.
 const maxPooledBytes = 8 << 20
 
-var errNanos = errors.New("there are not as many nanoseconds as microseconds")
-
 // decoder is the scratch space of one read.
 type decoder struct {
 	decompressor *zstd.Decoder
 	stored       []byte
 	pages        []page
 	body         []byte
-	nanos        column.Vector
+	spans        []column.Span
+	codes        []uint32
 }
 
 // idleDecoders holds only memory, so it may outlive any component.
@@ -43,7 +42,7 @@ func acquireDecoder() (*decoder, error) {
 }
 
 func (d *decoder) release() {
-	if max(cap(d.stored), cap(d.body)) <= maxPooledBytes {
+	if max(cap(d.stored), cap(d.body), 8*cap(d.spans)) <= maxPooledBytes {
 		idleDecoders.Put(d)
 	}
 }
@@ -83,11 +82,13 @@ func (d *decoder) readVector(leaves []storedLeaf, dictionary *column.Vector, fet
 	if err != nil {
 		return nil, err
 	}
+	v.Present = d.spans[:0] // their number is known only at the end
 	for i := range pages {
 		if err := d.decode(v, l.leaf, &pages[i]); err != nil {
 			return nil, l.damaged("page", pages[i].offset, err)
 		}
 	}
+	d.spans, v.Present = v.Present, append([]column.Span(nil), v.Present...)
 	if len(leaves) == 1 {
 		return v, nil
 	}
@@ -155,25 +156,4 @@ func (d *decoder) decode(v *column.Vector, l leaf, p *page) error {
 		return decodeDeltas(words, src)
 	}
 	return fmt.Errorf("the column cannot have encoding %d", p.encoding)
-}
-
-// addNanos turns microseconds into times, with the pages of their nanoseconds.
-func (d *decoder) addNanos(times []int64, l *storedLeaf, pages []page) error {
-	for i := range pages {
-		d.nanos.Present, d.nanos.Words = d.nanos.Present[:0], d.nanos.Words[:0]
-		if pages[i].values > len(times) {
-			return l.damaged("page", pages[i].offset, errNanos)
-		}
-		if err := d.decode(&d.nanos, l.leaf, &pages[i]); err != nil {
-			return l.damaged("page", pages[i].offset, err)
-		}
-		for j, nanos := range d.nanos.Words {
-			times[j] = times[j]*nanosPerMicro + nanos
-		}
-		times = times[len(d.nanos.Words):]
-	}
-	if len(times) > 0 {
-		return l.damaged("page", pages[0].offset, errNanos)
-	}
-	return nil
 }

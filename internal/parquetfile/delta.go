@@ -44,10 +44,11 @@ func appendDeltas(dst []byte, words []int64, wholeBytes bool) []byte {
 
 	var deltas [blockValues]int64
 	for block := range slices.Chunk(words[1:], blockValues) {
-		least := block[0] - previous
+		least, differing := block[0]-previous, int64(0)
 		for i, word := range block {
 			delta := word - previous
 			deltas[i], least, previous = delta, min(least, delta), word
+			differing |= delta ^ deltas[0]
 		}
 		for i := len(block); i < blockValues; i++ {
 			deltas[i] = least
@@ -55,6 +56,9 @@ func appendDeltas(dst []byte, words []int64, wholeBytes bool) []byte {
 		dst = binary.AppendVarint(dst, least)
 		widths := len(dst)
 		dst = append(dst, make([]byte, blockMiniblocks)...)
+		if differing == 0 {
+			continue
+		}
 		for m := range blockMiniblocks {
 			miniblock := deltas[m*miniblockValues:][:miniblockValues]
 			var union int64
@@ -73,10 +77,15 @@ func appendDeltas(dst []byte, words []int64, wholeBytes bool) []byte {
 	return dst
 }
 
+// couldBePlain reports whether packed deltas are as long as the plain words. No checksum covers a
+// page's encoding, so such a page is neither written nor read: damage could turn one into the other.
+func couldBePlain(packed []byte, words int) bool { return len(packed) == 8*words }
+
 // decodeDeltas fills words from src, which has slack.
 func decodeDeltas(words []int64, src []byte) error {
 	in := cursor{data: src}
-	if len(words) == 0 || in.uvarint() != blockValues || in.uvarint() != blockMiniblocks || in.uvarint() != uint64(len(words)) {
+	if len(words) == 0 || couldBePlain(src, len(words)) ||
+		in.uvarint() != blockValues || in.uvarint() != blockMiniblocks || in.uvarint() != uint64(len(words)) {
 		return errDeltas
 	}
 	previous := in.varint()
@@ -95,14 +104,20 @@ func decodeDeltas(words []int64, src []byte) error {
 			default:
 				bitpack.Unpack(miniblock, packed, uint(width))
 			}
-			for i, delta := range miniblock {
-				previous += least + delta
-				miniblock[i] = previous
-			}
+			previous = accumulate(miniblock, previous, least)
 		}
 	}
 	if !in.finished() {
 		return errDeltas
 	}
 	return nil
+}
+
+// accumulate turns packed deltas into the words that follow previous, and returns the last.
+func accumulate(deltas []int64, previous, least int64) int64 {
+	for i, delta := range deltas {
+		previous += least + delta
+		deltas[i] = previous
+	}
+	return previous
 }

@@ -94,6 +94,7 @@ type pageEncoder struct {
 	compressor *zstd.Encoder
 	levels     levelEncoder
 	words      []int64
+	codes      []uint32
 	body       []byte
 	frame      []byte
 	spareFrame []byte
@@ -108,14 +109,20 @@ type pageEncoder struct {
 
 func (e *pageEncoder) begin(l leaf, c *column.Column) { e.leaf, e.column, e.untilTrial = l, c, 0 }
 
-func (e *pageEncoder) dictionaryPage() encodedPage {
-	if c := e.column; c.Kind.IsFixed() {
+func (e *pageEncoder) hasCodes() bool { return isDictionary(e.column) || e.leaf.nanos }
+
+func (e *pageEncoder) dictionaryPage() (page encodedPage, entries int) {
+	c := e.column
+	switch entries = c.Entries(); {
+	case !isDictionary(c):
+		e.body, entries = appendPlainWords(e.body[:0], e.leaf, everyNanos[:]), len(everyNanos)
+	case c.Kind.IsFixed():
 		e.body = appendPlainWords(e.body[:0], e.leaf, e.inLeafUnit(c.Words))
-	} else {
-		e.body = appendPlainText(e.body[:0], e.leaf, &c.Text, 0, c.Text.Len())
+	default:
+		e.body = appendPlainText(e.body[:0], e.leaf, &c.Text, 0, entries)
 	}
 	e.frame, _, _ = e.cheapestFrame(e.frame)
-	return encodedPage{e.frame, len(e.body), format.Plain}
+	return encodedPage{e.frame, len(e.body), format.Plain}, entries
 }
 
 func (e *pageEncoder) dataPage(from, to cut) encodedPage {
@@ -137,7 +144,7 @@ func (e *pageEncoder) dataPage(from, to cut) encodedPage {
 
 	first, last := plain, plain
 	switch {
-	case isDictionary(e.column):
+	case e.hasCodes():
 		first, last = packed, widened
 	case e.leaf.isInteger():
 		first = packed
@@ -180,9 +187,22 @@ func (e *pageEncoder) appendValues(l layout, first, end int) format.Encoding {
 	case isDictionary(c):
 		e.body = appendCodes(e.body, c.Codes[first:end], l == widened)
 		return format.RLEDictionary
+	case e.leaf.nanos:
+		e.codes, _ = extend(e.codes[:0], end-first)
+		for i, word := range c.Words[first:end] {
+			_, nanos := splitTime(word)
+			e.codes[i] = uint32(nanos)
+		}
+		e.body = appendCodes(e.body, e.codes, l == widened)
+		return format.RLEDictionary
 	case l != plain:
+		start := len(e.body)
 		e.body = appendDeltas(e.body, e.inLeafUnit(c.Words[first:end]), l == widened)
-		return format.DeltaBinaryPacked
+		if !couldBePlain(e.body[start:], end-first) {
+			return format.DeltaBinaryPacked
+		}
+		e.body = e.body[:start]
+		return e.appendValues(plain, first, end)
 	case c.Codes != nil:
 		e.words = e.words[:0]
 		for _, code := range c.Codes[first:end] {
@@ -204,13 +224,10 @@ func (e *pageEncoder) inLeafUnit(words []int64) []int64 {
 	}
 	parts, _ := extend(e.words[:0], len(words))
 	e.words = parts
-	if e.leaf.nanos {
-		for i, word := range words {
-			parts[i] = word % nanosPerMicro
-		}
-	} else {
-		for i, word := range words {
-			parts[i] = word / nanosPerMicro
+	for i, word := range words {
+		micros, nanos := splitTime(word)
+		if parts[i] = micros; e.leaf.nanos {
+			parts[i] = nanos
 		}
 	}
 	return parts

@@ -1,22 +1,28 @@
 package parquetfile
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"slices"
 
 	"github.com/openwit/openwit/internal/column"
 	"github.com/openwit/openwit/internal/schema"
 )
 
-// footerGuessBytes is how much of a file's end Open reads in the hope of getting the whole footer.
-const footerGuessBytes = 64 << 10
+// Open reads this much of a file's end, and this share of the file, in the hope of getting the
+// whole footer and the offset indexes at once.
+const (
+	footerGuessBytes = 64 << 10
+	footerGuessShare = 256
+)
 
 var errChecksum = errors.New("checksum mismatch")
 
-// File is the footer of a file that Write made. It never changes, and is safe for concurrent use.
+// File is the footer and offset indexes of a file that Write made. It never changes, and is safe for concurrent use.
 type File struct {
 	Meta
 	Rows int
@@ -24,41 +30,75 @@ type File struct {
 	Fields []schema.Field
 
 	extents [][]extent // of each field's leaves
-	size    int
+	// indexes holds the offset indexes of all leaves, as they lie at indexOffset.
+	indexes       []byte
+	indexOffset   int64
+	indexChecksum uint32
+	size          int
 }
 
-// Open reads the footer of a file of size bytes.
+// Open reads the footer and offset indexes of a file of size bytes, mostly with one range read.
 func Open(ctx context.Context, r column.RangeReader, size int64) (*File, error) {
 	const framing = int64(len(magic) + checksumBytes + tailBytes)
 	if size <= framing {
 		return nil, damaged("footer", 0, fmt.Errorf("the file has only %d bytes", size))
 	}
-	end := make([]byte, min(size, footerGuessBytes))
-	if err := readRange(ctx, r, end, size-int64(len(end))); err != nil {
+	d, err := acquireDecoder()
+	if err != nil {
 		return nil, err
 	}
-	end, tail := end[:len(end)-tailBytes], end[len(end)-tailBytes:]
+	defer d.release()
+
+	d.stored, _ = extend(d.stored[:0], int(min(size, footerGuessBytes+size/footerGuessShare)))
+	if err := readRange(ctx, r, d.stored, size-int64(len(d.stored))); err != nil {
+		return nil, err
+	}
+	tail := d.stored[len(d.stored)-tailBytes:]
 	length := int64(binary.LittleEndian.Uint32(tail))
 	if string(tail[lengthBytes:]) != magic || length > size-framing {
 		return nil, damaged("footer", size-tailBytes, errors.New("the file does not end as Parquet does"))
 	}
+
 	offset := size - tailBytes - length - checksumBytes
-	if missing := checksumBytes + length - int64(len(end)); missing > 0 {
-		end = append(make([]byte, missing, checksumBytes+length), end...)
-		if err := readRange(ctx, r, end[:missing], offset); err != nil {
-			return nil, err
-		}
+	end, err := d.readEnd(ctx, r, offset, size)
+	if err != nil {
+		return nil, err
 	}
-	end = end[int64(len(end))-length-checksumBytes:]
-	data := end[checksumBytes:]
+	data := end[checksumBytes:][:length]
 	if binary.LittleEndian.Uint32(end) != crc32.ChecksumIEEE(data) {
 		return nil, damaged("footer", offset, fmt.Errorf("%w, unless another program wrote the file", errChecksum))
 	}
 	f, err := newFile(data, offset)
-	if err != nil && !errors.Is(err, ErrTooNew) {
+	if errors.Is(err, ErrTooNew) {
+		return nil, err
+	} else if err != nil {
 		return nil, damaged("footer", offset, err)
 	}
-	return f, err
+
+	if end, err = d.readEnd(ctx, r, f.indexOffset, size); err != nil {
+		return nil, err
+	}
+	f.indexes = slices.Clone(end[:offset-f.indexOffset])
+	if crc32.ChecksumIEEE(f.indexes) != f.indexChecksum {
+		return nil, damaged("offset indexes", f.indexOffset, errChecksum)
+	}
+	f.size += cap(f.indexes)
+	return f, nil
+}
+
+// readEnd gives the bytes from offset to the end of the file, of which d.stored holds the last.
+func (d *decoder) readEnd(ctx context.Context, r column.RangeReader, offset, size int64) ([]byte, error) {
+	missing := size - offset - int64(len(d.stored))
+	if missing <= 0 {
+		return d.stored[-missing:], nil
+	}
+	d.stored = append(make([]byte, missing, size-offset), d.stored...)
+	return d.stored, readRange(ctx, r, d.stored[:missing], offset)
+}
+
+// find gives a field's position in f.Fields.
+func (f *File) find(id schema.FieldID) (int, bool) {
+	return slices.BinarySearchFunc(f.Fields, id, func(field schema.Field, id schema.FieldID) int { return cmp.Compare(field.ID, id) })
 }
 
 // Size is the memory held, in bytes.

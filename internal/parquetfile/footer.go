@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"unsafe"
 
@@ -21,7 +22,7 @@ type extent struct {
 	storedBytes       int64
 	decompressedBytes int64
 	index, indexBytes int64
-	indexChecksum     uint32
+	coverage          coverage
 }
 
 func (e extent) start() int64 {
@@ -33,10 +34,13 @@ func (e extent) start() int64 {
 
 func (e extent) end() int64 { return e.start() + e.storedBytes }
 
-// liesBefore checks the extent against the start of the footer.
-func (e extent) liesBefore(limit int64) bool {
-	within := func(offset, size int64) bool { return offset >= int64(len(magic)) && size > 0 && size <= limit-offset }
-	return within(e.start(), e.storedBytes) && e.dictionary < e.data && e.data < e.end() && within(e.index, e.indexBytes)
+// liesAround checks that the pages come before the offset indexes, and the index before the footer.
+func (e extent) liesAround(indexes, footer int64) bool {
+	within := func(offset, size, start, end int64) bool {
+		return start <= offset && offset < end && 0 < size && size <= end-offset
+	}
+	return within(e.start(), e.storedBytes, int64(len(magic)), indexes) && e.dictionary < e.data && e.data < e.end() &&
+		within(e.index, e.indexBytes, indexes, footer)
 }
 
 // footer is what a reader needs of Parquet's FileMetaData. The numbers in its parsers are the
@@ -45,7 +49,7 @@ type footer struct {
 	rows     int64
 	fieldIDs []schema.FieldID // the root's comes first
 	extents  []extent
-	pairs    []format.KeyValue
+	pairs    []format.KeyValue // their text lies in the footer's bytes
 }
 
 func parseFooter(data []byte) (footer, error) {
@@ -60,10 +64,12 @@ func parseFooter(data []byte) (footer, error) {
 		case 3:
 			f.rows = in.varint()
 		case 4:
+			f.extents = slices.Grow(f.extents, len(f.fieldIDs))
 			for range in.elements {
 				f.extents = parseRowGroup(in, f.extents)
 			}
 		case 5:
+			f.pairs = slices.Grow(f.pairs, len(f.fieldIDs)+16)
 			for range in.elements {
 				f.pairs = append(f.pairs, parseKeyValue(in))
 			}
@@ -90,7 +96,8 @@ func parseRowGroup(in *cursor, extents []extent) []extent {
 	return extents
 }
 
-func parseColumnChunk(in *cursor) (e extent) {
+func parseColumnChunk(in *cursor) extent {
+	e := extent{coverage: fullCoverage}
 	for id, kind := range in.fields {
 		switch id {
 		case 3:
@@ -115,9 +122,11 @@ func parseColumnMetaData(in *cursor, e *extent) {
 			e.storedBytes = in.varint()
 		case 8:
 			for range in.elements {
-				if pair := parseKeyValue(in); pair.Key == keyIndexChecksum {
-					checksum, _ := strconv.ParseUint(pair.Value, 10, 32) // a bad one fails to match
-					e.indexChecksum = uint32(checksum)
+				if pair := parseKeyValue(in); pair.Key == keyCoverage {
+					covered, err := strconv.ParseUint(pair.Value, 16, 64)
+					if e.coverage = coverage(covered); err != nil {
+						in.fail()
+					}
 				}
 			}
 		case 9:
@@ -134,9 +143,9 @@ func parseKeyValue(in *cursor) (pair format.KeyValue) {
 	for id, kind := range in.fields {
 		switch id {
 		case 1:
-			pair.Key = string(in.binary())
+			pair.Key = in.text()
 		case 2:
-			pair.Value = string(in.binary())
+			pair.Value = in.text()
 		default:
 			in.skip(kind)
 		}
@@ -156,7 +165,7 @@ func newFile(data []byte, offset int64) (*File, error) {
 	if parsed.rows < 1 || parsed.rows > math.MaxInt32 {
 		return nil, fmt.Errorf("it claims %d rows", parsed.rows)
 	}
-	f := &File{Rows: int(parsed.rows), size: int(unsafe.Sizeof(File{}))}
+	f := &File{Rows: int(parsed.rows), Fields: make([]schema.Field, 0, len(parsed.extents)), size: int(unsafe.Sizeof(File{}))}
 	for _, pair := range parsed.pairs {
 		if err := f.setKeyValue(pair); err != nil {
 			return nil, fmt.Errorf("%q: %w", pair.Key, err)
@@ -165,9 +174,10 @@ func newFile(data []byte, offset int64) (*File, error) {
 	}
 
 	errColumns := errors.New("its columns do not match its fields")
-	if len(parsed.fieldIDs) != len(parsed.extents)+1 {
+	if len(parsed.extents) == 0 || len(parsed.fieldIDs) != len(parsed.extents)+1 {
 		return nil, errColumns
 	}
+	f.indexOffset = parsed.extents[0].index
 	ids, extents := parsed.fieldIDs[1:], parsed.extents
 	f.extents = make([][]extent, len(f.Fields))
 	for i, field := range f.Fields {
@@ -176,11 +186,11 @@ func newFile(data []byte, offset int64) (*File, error) {
 			return nil, errColumns
 		}
 		for j, l := range leaves {
-			if ids[j] != l.fieldID() || !extents[j].liesBefore(offset) {
+			if ids[j] != l.fieldID() || !extents[j].liesAround(f.indexOffset, offset) || l.nanos && extents[j].dictionary == 0 {
 				return nil, errColumns
 			}
 		}
-		if (extents[0].dictionary == 0) != (extents[len(leaves)-1].dictionary == 0) {
+		if field == schema.ObservedTimestamp && (f.Fields[0] != schema.Timestamp || extents[0].dictionary != 0) {
 			return nil, errColumns
 		}
 		f.extents[i], ids, extents = extents[:len(leaves)], ids[len(leaves):], extents[len(leaves):]

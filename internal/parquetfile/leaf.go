@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	nanosPerMicro = 1000
 	// decimalDigits and decimalBytes hold any uint64 as a signed decimal, since Iceberg has no
 	// unsigned type.
 	decimalDigits = 20
@@ -21,18 +20,22 @@ const (
 	maxNameStem = 64
 )
 
-// leaf is one Parquet column. A field has one, except that a time has two: its microseconds, and
-// then the nanoseconds below them.
+// leaf is one Parquet column. A field has one, except that most times have two: the microseconds,
+// and then the nanoseconds past them.
 type leaf struct {
 	schema.Field
 	nanos bool
 }
 
 func leavesOf(field schema.Field) []leaf {
-	if field.Kind == schema.Time {
-		return []leaf{{Field: field}, {Field: field, nanos: true}}
+	leaves := []leaf{{Field: field}, {Field: field, nanos: true}}
+	switch {
+	case field == schema.ObservedTimestamp:
+		leaves[0].Field = delayField
+	case field.Kind == schema.Time:
+		return leaves
 	}
-	return []leaf{{Field: field}}
+	return leaves[:1]
 }
 
 func (l leaf) fieldID() schema.FieldID {

@@ -112,9 +112,16 @@ func decodeLevels(v *column.Vector, body []byte, start, end uint32, values int) 
 
 // markWord marks the rows whose bits are set in word, whose lowest bit is row.
 func markWord(v *column.Vector, word uint64, row uint32) {
-	for word != 0 {
-		carried := word + word&-word // the lowest run of ones, replaced by a one just past it
-		v.MarkPresent(row+uint32(bits.TrailingZeros64(word)), row+uint32(bits.TrailingZeros64(carried)))
-		word &= carried
+	starts, lasts := word&^(word<<1), word&^(word>>1) // of the runs of ones
+	spans := v.Present
+	if last := len(spans) - 1; last >= 0 && spans[last].End == row && word&1 != 0 {
+		spans[last].End += uint32(bits.TrailingZeros64(^word))
+		starts, lasts = starts&(starts-1), lasts&(lasts-1)
+	}
+	var added []column.Span
+	v.Present, added = extend(spans, bits.OnesCount64(starts))
+	for i := range added {
+		added[i] = column.Span{Start: row + uint32(bits.TrailingZeros64(starts)), End: row + uint32(bits.TrailingZeros64(lasts)) + 1}
+		starts, lasts = starts&(starts-1), lasts&(lasts-1)
 	}
 }

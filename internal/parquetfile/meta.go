@@ -15,29 +15,31 @@ import (
 // The keys of the footer's key-value pairs, after keyPrefix. Those of lists end in a dot and a
 // number: a field's id, or a position.
 const (
-	keyPrefix       = "openwit."
-	keyVersion      = "version"
-	keyOldestReader = "oldest_reader"
-	keyStore        = "store"
-	keyTable        = "table"
-	keyDataset      = "dataset"
-	keyMoreDerived  = "more_derived"
-	keyField        = "field"
-	keyDerived      = "derived"
-	keySource       = "source"
-	keyReplaces     = "replaces"
+	keyPrefix        = "openwit."
+	keyVersion       = "version"
+	keyOldestReader  = "oldest_reader"
+	keyIndexChecksum = "index_crc"
+	keyStore         = "store"
+	keyTable         = "table"
+	keyDataset       = "dataset"
+	keyMoreDerived   = "more_derived"
+	keyField         = "field"
+	keyDerived       = "derived"
+	keySource        = "source"
+	keyReplaces      = "replaces"
 )
 
-// keyIndexChecksum is the key, in a column's own pairs, of its offset index's CRC-32.
-const keyIndexChecksum = keyPrefix + "index_crc"
+// keyCoverage is the key of a column's coverage, in its own pairs. Full coverage is left out.
+const keyCoverage = keyPrefix + "coverage"
 
-func keyValues(meta Meta, fields []schema.Field) []format.KeyValue {
+func keyValues(meta Meta, fields []schema.Field, indexChecksum uint32) []format.KeyValue {
 	var pairs []format.KeyValue
 	add := func(key, value string) { pairs = append(pairs, format.KeyValue{Key: keyPrefix + key, Value: value}) }
 	addNumbered := func(key string, n int, value string) { add(key+"."+strconv.Itoa(n), value) }
 
 	add(keyVersion, strconv.Itoa(formatVersion))
 	add(keyOldestReader, strconv.Itoa(oldestReader))
+	add(keyIndexChecksum, strconv.FormatUint(uint64(indexChecksum), 16))
 	add(keyStore, meta.StoreID)
 	add(keyTable, meta.Table.String())
 	add(keyDataset, meta.Dataset)
@@ -78,7 +80,12 @@ func (f *File) setKeyValue(pair format.KeyValue) error {
 	if !ours {
 		return nil
 	}
+	pair.Value = strings.Clone(pair.Value)
 	switch key, number, _ := strings.Cut(key, "."); key {
+	case keyIndexChecksum:
+		checksum, err := strconv.ParseUint(pair.Value, 16, 32)
+		f.indexChecksum = uint32(checksum)
+		return err
 	case keyStore:
 		f.StoreID = pair.Value
 	case keyTable:

@@ -57,7 +57,7 @@ func (p *page) parse(stored []byte, l *storedLeaf) error {
 			in.skip(kind)
 		}
 	}
-	p.frame = in.data
+	p.frame = in.rest()
 	if in.failed || frameBytes != int64(len(p.frame)) || bodyBytes < 1 || bodyBytes > min(l.decompressedBytes, maxExpansion*frameBytes, maxPageBytes) {
 		return errHeader
 	}

@@ -15,7 +15,7 @@ const lengthBytes = 4
 var errValues = errors.New("the values do not fit their count")
 
 // extend lengthens s by n elements, which hold whatever was there, and returns them too.
-func extend[T byte | uint32 | int64](s []T, n int) (whole, added []T) {
+func extend[T byte | uint32 | int64 | column.Span](s []T, n int) (whole, added []T) {
 	whole = slices.Grow(s, n)[:len(s)+n]
 	return whole, whole[len(s):]
 }

@@ -21,7 +21,7 @@ import (
 const outputBufferBytes = 256 << 10
 
 // Write writes set to w as a Parquet file of one row group, on the calling goroutine. A column is
-// a dictionary in the file if it is one in the set, unless it holds booleans. Equal arguments give
+// a dictionary in the file if it is one in the set, unless it holds booleans or observed times. Equal arguments give
 // equal bytes.
 func Write(w io.Writer, set *column.Set, storeID string, sources []IDRange, replaces []string) (Info, error) {
 	if err := checkSet(set); err != nil {
@@ -37,13 +37,13 @@ func Write(w io.Writer, set *column.Set, storeID string, sources []IDRange, repl
 	info := Info{Columns: make([]ColumnInfo, len(set.Columns))}
 	fields := make([]schema.Field, len(set.Columns))
 	for i := 0; i < len(set.Columns) && f.err == nil; i++ {
-		info.Columns[i], fields[i] = f.writeColumn(&set.Columns[i]), set.Columns[i].Field
+		info.Columns[i], fields[i] = f.writeColumn(set, &set.Columns[i]), set.Columns[i].Field
 	}
-	f.writeOffsetIndexes()
+	indexChecksum := f.writeOffsetIndexes()
 	f.writeFooter(keyValues(Meta{
 		StoreID: storeID, Table: set.Table, Dataset: set.Dataset,
 		Derived: set.Derived, MoreDerived: set.MoreDerived, Sources: sources, Replaces: replaces,
-	}, fields))
+	}, fields, indexChecksum))
 	if f.err == nil {
 		f.err = f.out.Flush()
 	}
@@ -68,6 +68,11 @@ func checkSet(set *column.Set) error {
 			return fmt.Errorf("column %d (%s): %w", c.ID, c.Key, err)
 		}
 	}
+	if set.Column(schema.ObservedTimestamp.ID) != nil {
+		if c := set.Column(schema.Timestamp.ID); c == nil || c.Kind != schema.Time || c.Count() < set.Rows {
+			return errors.New("observed times need a timestamp in every row")
+		}
+	}
 	return nil
 }
 
@@ -84,6 +89,9 @@ func checkColumn(c *column.Column, rows int) error {
 	}
 	if c.Entries() == 0 || c.Kind.IsFixed() != (len(c.Words) > 0) {
 		return errors.New("the values are not of the column's kind")
+	}
+	if !allBelow(c.Codes, uint64(c.Entries())) {
+		return errors.New("a code is past the end of the dictionary")
 	}
 	if width := (leaf{Field: c.Field}).width(); width > 0 {
 		for i := range c.Text.Len() {
@@ -126,11 +134,16 @@ func (f *fileWriter) marshal(structure any) []byte {
 	return b
 }
 
-func (f *fileWriter) writeColumn(c *column.Column) ColumnInfo {
+func (f *fileWriter) writeColumn(set *column.Set, c *column.Column) ColumnInfo {
 	info, start := describe(c), f.offset
+	stored := info
+	if c.Field == schema.ObservedTimestamp {
+		c = delaysOf(c, set.Column(schema.Timestamp.ID))
+		stored = describe(c)
+	}
 	cuts := cutPages(c, f.rows)
 	for _, l := range leavesOf(c.Field) {
-		f.writeLeaf(l, c, cuts, statistics(l, info, f.rows))
+		f.writeLeaf(l, c, cuts, statistics(l, stored, f.rows))
 	}
 	info.Bytes = f.offset - start
 	return info
@@ -142,13 +155,16 @@ func (f *fileWriter) writeLeaf(l leaf, c *column.Column, cuts []cut, stats forma
 		Type: element.Type.V, PathInSchema: []string{element.Name}, Codec: format.Zstd,
 		NumValues: int64(f.rows), Statistics: stats,
 	}
+	if covered := coverageOf(c.Present, f.rows); covered != fullCoverage {
+		meta.KeyValueMetadata = []format.KeyValue{{Key: keyCoverage, Value: strconv.FormatUint(uint64(covered), 16)}}
+	}
 	f.pages.begin(l, c)
-	if isDictionary(c) {
+	if f.pages.hasCodes() {
 		meta.DictionaryPageOffset = f.offset
-		page := f.pages.dictionaryPage()
+		page, entries := f.pages.dictionaryPage()
 		f.writePage(&meta, page, format.PageHeader{
 			Type:                 format.DictionaryPage,
-			DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(c.Entries()), Encoding: page.encoding}),
+			DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(entries), Encoding: page.encoding}),
 		})
 	}
 
@@ -192,16 +208,15 @@ func (f *fileWriter) writePage(meta *format.ColumnMetaData, page encodedPage, he
 	}
 }
 
-// writeOffsetIndexes leaves no gap between the indexes, since some readers take them in one piece.
-func (f *fileWriter) writeOffsetIndexes() {
+// writeOffsetIndexes leaves no gap between the indexes, since readers take them in one piece.
+func (f *fileWriter) writeOffsetIndexes() (checksum uint32) {
 	for i := range f.indexes {
 		index := f.marshal(&f.indexes[i])
-		f.chunks[i].MetaData.KeyValueMetadata = []format.KeyValue{
-			{Key: keyIndexChecksum, Value: strconv.FormatUint(uint64(crc32.ChecksumIEEE(index)), 10)},
-		}
 		f.chunks[i].OffsetIndexOffset, f.chunks[i].OffsetIndexLength = f.offset, int32(len(index))
 		f.write(index)
+		checksum = crc32.Update(checksum, crc32.IEEETable, index)
 	}
+	return checksum
 }
 
 // writeFooter puts a checksum before the footer. Parquet has no field for one, but its readers go
