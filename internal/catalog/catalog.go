@@ -20,6 +20,7 @@ type Catalog struct {
 	location string
 	storeID  string
 	version  *sql.Stmt
+	beacon   beacon
 
 	// writing keeps this process to one connection in a write, so that reads always find one.
 	writing sync.Mutex
@@ -57,12 +58,17 @@ func (c *Catalog) prepare(ctx context.Context) (err error) {
 	if c.version, err = c.db.PrepareContext(ctx, `SELECT version FROM store`); err != nil {
 		return err
 	}
-	_, err = c.load(ctx)
+	if _, err := c.load(ctx); err != nil {
+		return err
+	}
+	c.beacon, err = openBeacon(c.location)
 	return err
 }
 
 // Close frees the catalog's connections.
-func (c *Catalog) Close() error { return errors.Join(c.version.Close(), c.db.Close()) }
+func (c *Catalog) Close() error {
+	return errors.Join(c.version.Close(), c.db.Close(), c.beacon.file.Close())
+}
 
 // StoreID is the random id that the catalog shares with its bucket and its files.
 func (c *Catalog) StoreID() string { return c.storeID }
@@ -70,8 +76,17 @@ func (c *Catalog) StoreID() string { return c.storeID }
 // Latest is the newest snapshot that this process has loaded. It reads nothing.
 func (c *Catalog) Latest() *Snapshot { return c.latest.Load() }
 
-// Refresh returns a snapshot that holds every write finished before the call.
+// Refresh returns a snapshot that holds every write that any process finished before the call. It
+// runs no query if there has been none since the last.
 func (c *Catalog) Refresh(ctx context.Context) (*Snapshot, error) {
+	if latest := c.Latest(); c.beacon.provesCurrent(latest.Version) {
+		return latest, nil
+	}
+	return c.ask(ctx)
+}
+
+// ask is Refresh on the word of the database alone.
+func (c *Catalog) ask(ctx context.Context) (*Snapshot, error) {
 	var version int64
 	if err := c.version.QueryRowContext(ctx).Scan(&version); err != nil {
 		return nil, fmt.Errorf("read catalog %s: %w", c.location, err)
@@ -133,10 +148,13 @@ func (c *Catalog) transact(ctx context.Context, apply func(*change) error) error
 		return err
 	}
 	// That update shuts out other writers, so this snapshot stays true until the commit.
-	if w.base, err = c.Refresh(ctx); err != nil {
+	if w.base, err = c.ask(ctx); err != nil {
 		return err
 	}
 	if err := errors.Join(apply(w), w.err); err != nil {
+		return err
+	}
+	if err := c.beacon.announce(w.version); err != nil {
 		return err
 	}
 	return tx.Commit()

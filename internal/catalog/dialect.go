@@ -6,13 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"modernc.org/sqlite"
 	sqlitelib "modernc.org/sqlite/lib"
+
+	"github.com/openwit/openwit/internal/vfs"
 )
 
 // dialect is all that differs between databases. Every other statement is SQL that SQLite and
@@ -53,12 +54,16 @@ func openSQLite(ctx context.Context, path string) (*sql.DB, dialect, error) {
 	if err != nil {
 		return nil, dialect{}, err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+	if err := (vfs.OS{}).MkdirAll(filepath.Dir(path)); err != nil {
 		return nil, dialect{}, err
 	}
 	settings := url.Values{
 		"_txlock": {"immediate"},
-		"_pragma": {fmt.Sprintf("busy_timeout(%d)", lockWait.Milliseconds()), "synchronous(FULL)", "foreign_keys(ON)"},
+		"_pragma": {
+			fmt.Sprintf("busy_timeout(%d)", lockWait.Milliseconds()), "synchronous(FULL)", "foreign_keys(ON)",
+			// SQLite's own log stays near a mebibyte, and shrinks again after a large commit.
+			"wal_autocheckpoint(256)", "journal_size_limit(1048576)",
+		},
 	}
 	source := url.URL{Scheme: "file", Path: filepath.ToSlash(path), RawQuery: settings.Encode()}
 	db, err := sql.Open("sqlite", source.String())

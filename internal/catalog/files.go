@@ -53,25 +53,29 @@ type Sidecar struct {
 	Indexes []Index
 }
 
-// AddSidecar records a file's sidecar. A file that has one keeps it, so a retry is safe.
-func (c *Catalog) AddSidecar(ctx context.Context, file *File, sidecar Sidecar) error {
-	_, err := c.write(ctx, "record the index of "+file.Path, func(w *change) error {
+// SetSidecar gives a file a sidecar in place of the one that it has in file, if any. If it has
+// been given another since, it keeps that, so the call can be repeated. It returns the path that
+// the catalog lists afterwards.
+func (c *Catalog) SetSidecar(ctx context.Context, file *File, sidecar Sidecar) (listed string, err error) {
+	_, err = c.write(ctx, "record the index of "+file.Path, func(w *change) error {
 		files := w.base.Files(file.Table)
 		at, found := findFile(files, file.ID)
 		if !found {
 			return fmt.Errorf("file %d is not listed", file.ID)
 		}
-		if files[at].IndexPath != "" {
+		if listed = files[at].IndexPath; listed != file.IndexPath {
 			return nil
 		}
+		listed = sidecar.Path
 		w.exec(`UPDATE files SET index_path = $1, index_size = $2, version = $3 WHERE id = $4`,
 			sidecar.Path, sidecar.Size, w.version, file.ID)
+		w.exec(`DELETE FROM file_indexes WHERE file_id = $1`, file.ID)
 		for _, index := range sidecar.Indexes {
 			w.exec(`INSERT INTO file_indexes (file_id, field_id, kind) VALUES ($1, $2, $3)`, file.ID, index.Field, index.Kind)
 		}
 		return nil
 	})
-	return err
+	return listed, err
 }
 
 // Columns reads a file's column bounds, by ascending field id. Snapshots leave them out, as they

@@ -64,12 +64,21 @@ func (s *Snapshot) WAL(id string) (WAL, bool) {
 	return s.WALs[at], true
 }
 
+// ActiveWALs yields the WALs that may hold rows that are in no file, by ascending stream.
+func (s *Snapshot) ActiveWALs(yield func(WAL) bool) {
+	for _, wal := range s.WALs {
+		if wal.State == Active && !yield(wal) {
+			return
+		}
+	}
+}
+
 // Register makes a WAL active in a new epoch, giving it a stream the first time. Any other active
 // WAL of the same node and folder no longer exists: it is marked as abandoned, and returned.
 func (c *Catalog) Register(ctx context.Context, r Registration) (wal WAL, abandoned []WAL, err error) {
 	_, err = c.write(ctx, "register the write-ahead log", func(w *change) error {
-		for _, other := range w.base.WALs {
-			if other.ID != r.ID && other.State == Active && other.Node == r.Node && other.Directory == r.Directory {
+		for other := range w.base.ActiveWALs {
+			if other.ID != r.ID && other.Node == r.Node && other.Directory == r.Directory {
 				other.State = Abandoned
 				w.saveWAL(other)
 				abandoned = append(abandoned, other)
