@@ -14,8 +14,9 @@ type attributeName struct {
 	text    string
 	place   schema.Place
 	columns [schema.JSON + 1]*builder
-	// latest is the column of its latest value.
-	latest *builder
+	// kind is that of its latest value, and lastMap the encoder's count of maps when that came.
+	kind    schema.Kind
+	lastMap uint64
 	// marks belongs to that value, until its map has ended and it can no longer be replaced.
 	marks marks
 	// next is the name that followed it last time. Senders repeat themselves, so trying that one
@@ -39,6 +40,7 @@ func (t *nameTable) find(place schema.Place, text string) *attributeName {
 }
 
 func (e *encoder) attributes(place schema.Place, attributes pcommon.Map) {
+	e.maps++
 	names := &e.names[place]
 	expected := &names.first
 	for key, value := range attributes.All() {
@@ -51,17 +53,18 @@ func (e *encoder) attributes(place schema.Place, attributes pcommon.Map) {
 		e.attribute(name, value)
 	}
 	for _, name := range e.marked {
-		e.exactMarks(name.latest, name.marks)
+		e.exactMarks(name.columns[schema.JSON], name.marks)
 		name.marks = marks{}
 	}
 	e.marked = e.marked[:0]
 }
 
 func (e *encoder) attribute(name *attributeName, value pcommon.Value) {
-	if b := name.latest; b != nil && b.endsAt(e.position[b.tier]) {
-		b.dropLast() // The last of two equal keys wins.
+	if name.lastMap == e.maps {
+		name.columns[name.kind].dropLast() // The last of two equal keys wins.
 		name.marks = marks{}
 	}
+	name.lastMap = e.maps
 	switch value.Type() {
 	case pcommon.ValueTypeStr:
 		e.putText(e.column(name, schema.String), value.Str())
@@ -87,15 +90,14 @@ func (e *encoder) attribute(name *attributeName, value pcommon.Value) {
 }
 
 func (e *encoder) column(name *attributeName, kind schema.Kind) *builder {
-	if name.latest = name.columns[kind]; name.latest == nil {
-		e.addColumn(name, kind)
+	if name.kind = kind; name.columns[kind] == nil {
+		e.addColumn(name)
 	}
-	return name.latest
+	return name.columns[kind]
 }
 
-func (e *encoder) addColumn(name *attributeName, kind schema.Kind) {
-	name.latest = e.newBuilder(schema.Key{Place: name.place, Kind: kind, Name: name.text})
-	name.columns[kind] = name.latest
+func (e *encoder) addColumn(name *attributeName) {
+	name.columns[name.kind] = e.newBuilder(schema.Key{Place: name.place, Kind: name.kind, Name: name.text})
 }
 
 // appendBytes spares the copy that AsRaw would allocate.

@@ -27,6 +27,9 @@ type Batch struct {
 	Origin
 	Table schema.Table
 	Rows  int
+	// Values counts the stored values, each once for every row that has it. As columns they take
+	// four bytes or more apiece, however little the payload spends on those that rows share.
+	Values int
 	// MinTime and MaxTime are the least and the greatest timestamp.
 	MinTime, MaxTime int64
 	Payload          []byte
@@ -136,6 +139,19 @@ func (b *Batch) Read(ref Ref, c *Column) {
 // Number gives value i of a fixed kind, or the length of value i of any other kind.
 func (c *Column) Number(i int) int64 { return c.numbers.at(i) }
 
+// AppendNumbers appends the Number of every value.
+func (c *Column) AppendNumbers(dst []int64) []int64 { return c.numbers.appendTo(dst, c.Count) }
+
+// AppendRows appends the Row of every value.
+func (c *Column) AppendRows(dst []int64) []int64 {
+	dst = c.skipped.appendTo(dst, c.Count)
+	rows := dst[len(dst)-c.Count:]
+	for i := range rows {
+		rows[i] += int64(i)
+	}
+	return dst
+}
+
 // Row gives the row that has value i, in a column that is not Shared.
 func (c *Column) Row(i int) int { return i + int(c.skipped.at(i)) }
 
@@ -152,16 +168,19 @@ var timestampLabel = LabelOf(schema.Timestamp.Key)
 
 // AppendTimes appends the timestamp of every row: its stored one, else the time of receipt.
 func (b *Batch) AppendTimes(dst []int64) []int64 {
+	var c Column
+	if ref, ok := b.Find(timestampLabel); ok {
+		b.Read(ref, &c)
+	}
+	if c.Count == b.Rows {
+		return c.AppendNumbers(dst)
+	}
 	first := len(dst)
 	for range b.Rows {
 		dst = append(dst, b.ReceivedAt)
 	}
-	if ref, ok := b.Find(timestampLabel); ok {
-		var c Column
-		b.Read(ref, &c)
-		for i := range c.Count {
-			dst[first+c.Row(i)] = c.Number(i)
-		}
+	for i := range c.Count {
+		dst[first+c.Row(i)] = c.Number(i)
 	}
 	return dst
 }

@@ -3,6 +3,7 @@ package batch
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/openwit/openwit/internal/schema"
 )
@@ -29,10 +30,14 @@ func (b *builder) add(position int, number int64) {
 	b.numbers = append(b.numbers, number)
 }
 
-// endsAt reports whether the last value is that of this position.
-func (b *builder) endsAt(position int) bool {
-	last := len(b.skipped) - 1
-	return last >= 0 && int(b.skipped[last])+last == position
+// addText appends to b.text. Unlike append it stores no pointer, which would need a write barrier.
+func (b *builder) addText(text string) {
+	start := len(b.text)
+	if cap(b.text)-start < len(text) {
+		b.text = slices.Grow(b.text, len(text))
+	}
+	b.text = b.text[:start+len(text)]
+	copy(b.text[start:], text)
 }
 
 func (b *builder) dropLast() {
@@ -64,7 +69,7 @@ func (a *assembler) assemble(table schema.Table, rows int, columns []*builder, s
 	sizes := body{entries: len(columns) + 1}
 	for _, c := range columns {
 		a.heads = binary.AppendUvarint(append(a.heads, byte(c.tier)), uint64(len(c.numbers)))
-		a.heads = appendPacked(appendPacked(a.heads, c.skipped), c.numbers)
+		a.heads = appendPacked(appendAscending(a.heads, c.skipped), c.numbers)
 		a.headEnds = append(a.headEnds, len(a.heads))
 		sizes.keyBytes += len(c.label)
 		sizes.dataBytes += len(c.text)
@@ -72,7 +77,7 @@ func (a *assembler) assemble(table schema.Table, rows int, columns []*builder, s
 	for t := range starts {
 		a.heads = binary.AppendUvarint(a.heads, uint64(len(starts[t])))
 		starts[t] = append(starts[t], int64(rows))
-		a.heads = appendPacked(a.heads, starts[t])
+		a.heads = appendAscending(a.heads, starts[t])
 	}
 	// A payload has at least a byte for each row, which bounds what a reader allocates for it.
 	sizes.dataBytes = align(max(sizes.dataBytes+len(a.heads)+trailerSize, rows))

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -51,6 +52,8 @@ type encoder struct {
 	// err is the first failure. Writing goes on after it, and finish reports it.
 	err error
 
+	// maps counts the lists of attributes that the encoder has ever begun.
+	maps   uint64
 	json   jsonWriter
 	marked []*attributeName
 	walker jsontext.Walker
@@ -142,7 +145,7 @@ func (e *encoder) put(b *builder, number int64) {
 }
 
 func (e *encoder) putText(b *builder, text string) {
-	b.text = append(b.text, text...)
+	b.addText(text)
 	e.put(b, int64(len(text)))
 }
 
@@ -167,17 +170,13 @@ func (e *encoder) optionalText(id schema.FieldID, text string) {
 
 func (e *encoder) traceID(id pcommon.TraceID) {
 	if !id.IsEmpty() {
-		b := e.builtins[schema.TraceIDField.ID]
-		b.text = append(b.text, id[:]...)
-		e.put(b, int64(len(id)))
+		e.text(schema.TraceIDField.ID, borrow(id[:]))
 	}
 }
 
 func (e *encoder) spanID(field schema.FieldID, id pcommon.SpanID) {
 	if !id.IsEmpty() {
-		b := e.builtins[field]
-		b.text = append(b.text, id[:]...)
-		e.put(b, int64(len(id)))
+		e.text(field, borrow(id[:]))
 	}
 }
 
@@ -193,17 +192,17 @@ func boolWord(b bool) int64 {
 // usable reports whether a time is set, and below the value that SQL reads as infinity.
 func usable(t pcommon.Timestamp) bool { return t != 0 && t < math.MaxInt64 }
 
-// timestamp files the row under the time it was sent with, else the fallback. With neither, the
-// row has no stored timestamp and is read under its time of receipt.
+// filingTime is the time that a row was sent with or, if that is unset, the fallback. If it is not
+// usable, the row has no stored timestamp and is read under its time of receipt.
+func filingTime(sent, fallback pcommon.Timestamp) pcommon.Timestamp { return cmp.Or(sent, fallback) }
+
 func (e *encoder) timestamp(sent, fallback pcommon.Timestamp) {
-	if usable(sent) {
-		e.word(schema.Timestamp.ID, int64(sent))
-		return
+	if t := filingTime(sent, fallback); usable(t) {
+		e.word(schema.Timestamp.ID, int64(t))
 	}
-	if usable(fallback) {
-		e.word(schema.Timestamp.ID, int64(fallback))
+	if !usable(sent) {
+		e.word(schema.OriginalTimestamp.ID, int64(sent))
 	}
-	e.word(schema.OriginalTimestamp.ID, int64(sent))
 }
 
 func (e *encoder) optionalTime(id schema.FieldID, t pcommon.Timestamp) {

@@ -108,11 +108,8 @@ func (e *encoder) reject(attributes pcommon.Map, sent, fallback pcommon.Timestam
 		r.beginGroup(perResource)
 		r.text(schema.Service.ID, validate.Service(e.resource))
 	}
-	if !usable(sent) {
-		sent = fallback
-	}
-	if usable(sent) {
-		r.word(schema.Timestamp.ID, int64(sent))
+	if t := filingTime(sent, fallback); usable(t) {
+		r.word(schema.Timestamp.ID, int64(t))
 	}
 	r.text(schema.Signal.ID, e.table.String())
 	r.text(schema.Reason.ID, reason)

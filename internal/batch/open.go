@@ -114,7 +114,22 @@ func (b *Batch) checkColumn(i int) error {
 	if !c.numbersFit(label.Kind(), int64(textBytes)) {
 		return fmt.Errorf("its values are not of kind %s", label.Kind())
 	}
+	b.Values += c.rowsWithValue(positions, b.Rows)
 	return nil
+}
+
+func (c *Column) rowsWithValue(positions, allRows int) (rows int) {
+	if c.Count == positions {
+		return allRows
+	}
+	if !c.Shared {
+		return c.Count
+	}
+	for i := range c.Count {
+		start, end := c.Rows(i)
+		rows += end - start
+	}
+	return rows
 }
 
 // distinct is how many of a list's first count integers must be read to have seen them all.

@@ -35,14 +35,31 @@ func (p *packed) read(data []byte, count int) []byte {
 	return p.data[count*width:]
 }
 
-func appendPacked(dst []byte, values []int64) []byte {
-	if len(values) == 0 {
-		return append(dst, 0, 0)
+// appendTo appends the list's first count integers.
+func (p *packed) appendTo(dst []int64, count int) []int64 {
+	dst = slices.Grow(dst, count)[:len(dst)+count]
+	added, data, base, mask, width := dst[len(dst)-count:], p.data, p.base, p.mask, p.width
+	for i, at := 0, 0; i < len(added); i, at = i+1, at+width {
+		added[i] = base + int64(binary.LittleEndian.Uint64(data[at:at+8])&mask)
 	}
+	return dst
+}
+
+// appendPacked takes at least one value.
+func appendPacked(dst []byte, values []int64) []byte {
 	least, greatest := values[0], values[0]
 	for _, value := range values[1:] {
 		least, greatest = min(least, value), max(greatest, value)
 	}
+	return appendWithin(dst, values, least, greatest)
+}
+
+// appendAscending is appendPacked for values that never fall.
+func appendAscending(dst []byte, values []int64) []byte {
+	return appendWithin(dst, values, values[0], values[len(values)-1])
+}
+
+func appendWithin(dst []byte, values []int64, least, greatest int64) []byte {
 	width := (bits.Len64(uint64(greatest-least)) + 7) / 8
 	dst = binary.AppendVarint(append(dst, byte(width)), least)
 	if width == 0 {
@@ -50,9 +67,8 @@ func appendPacked(dst []byte, values []int64) []byte {
 	}
 	end := len(dst)
 	dst = slices.Grow(dst, len(values)*width+8)
-	room := dst[:cap(dst)]
 	for _, value := range values {
-		binary.LittleEndian.PutUint64(room[end:], uint64(value-least))
+		binary.LittleEndian.PutUint64(dst[end:end+8], uint64(value-least))
 		end += width
 	}
 	return dst[:end]

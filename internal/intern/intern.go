@@ -4,17 +4,22 @@
 package intern
 
 import (
-	"bytes"
-	"hash/maphash"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
-	"unsafe"
-
-	"github.com/openwit/openwit/internal/column"
 )
 
-const firstSlots = 64
+// firstSlots is so many that a few values seldom collide: each collision is a branch mispredicted.
+const firstSlots = 256
+
+const goldenRatio = 0x9e3779b97f4a7c15
+
+func fold(a, b uint64) uint64 {
+	high, low := bits.Mul64(a, b)
+	return high ^ low
+}
+
+func finish(hash uint64) uint32 { return uint32(hash * goldenRatio >> 32) }
 
 // table has a power of two of slots, at most half of them taken. A slot is zero, or a hash in its
 // upper half and a code plus one in its lower.
@@ -51,46 +56,6 @@ func (t *table) grow() {
 	}
 }
 
-// Strings numbers byte strings. The zero value is an empty table.
-type Strings struct {
-	// Values holds a copy of each value, by code.
-	Values column.Strings
-	seed   maphash.Seed
-	table
-}
-
-// Reset empties the table and keeps its memory, that of Values included.
-func (s *Strings) Reset() {
-	s.Values.Offsets, s.Values.Data = s.Values.Offsets[:0], s.Values.Data[:0]
-	s.seed = maphash.MakeSeed()
-	s.reset(firstSlots)
-}
-
-// Add returns the value's code, which for a new value is the number of values before it.
-func (s *Strings) Add(value []byte) uint32 {
-	if s.slots == nil {
-		s.Reset()
-	}
-	hash, mask := uint32(maphash.Bytes(s.seed, value)), uint32(len(s.slots)-1)
-	for i := hash & mask; ; i = (i + 1) & mask {
-		slot := s.slots[i]
-		if slot == 0 {
-			code := uint32(s.Values.Len())
-			s.Values.Append(value)
-			s.take(i, hash, code)
-			return code
-		}
-		if code := uint32(slot) - 1; uint32(slot>>32) == hash && bytes.Equal(s.Values.At(int(code)), value) {
-			return code
-		}
-	}
-}
-
-// AddString is Add for a string.
-func (s *Strings) AddString(value string) uint32 {
-	return s.Add(unsafe.Slice(unsafe.StringData(value), len(value)))
-}
-
 // Words numbers 64-bit words. The zero value is an empty table.
 type Words struct {
 	// Values holds each value, by code.
@@ -111,9 +76,7 @@ func (w *Words) Add(value int64) uint32 {
 	if w.slots == nil {
 		w.Reset()
 	}
-	const goldenRatio = 0x9e3779b97f4a7c15
-	high, low := bits.Mul64(uint64(value)^w.seed, goldenRatio)
-	hash, mask := uint32((high^low)*goldenRatio>>32), uint32(len(w.slots)-1)
+	hash, mask := finish(fold(uint64(value)^w.seed, goldenRatio)), uint32(len(w.slots)-1)
 	for i := hash & mask; ; i = (i + 1) & mask {
 		slot := w.slots[i]
 		if slot == 0 {

@@ -21,7 +21,7 @@ type keyEntry struct {
 	// rows counts the rows that have a value, and firstRow is the one that arrived first.
 	rows     int
 	firstRow uint32
-	// textBytes is the length of an attribute's values, each counted for every row that has it.
+	// textBytes is at least the length of its values, each counted for every row that has it.
 	textBytes int
 	// storedBytes is the size of its parts.
 	storedBytes int
@@ -34,6 +34,8 @@ func (s *Selection) readDirectory() []keyEntry {
 		entries []keyEntry
 		c       batch.Column
 	)
+	w := getWorkspace(s.rows)
+	defer w.release()
 	for i := range s.sources {
 		src := &s.sources[i]
 		for j := range src.Columns() {
@@ -46,47 +48,38 @@ func (s *Selection) readDirectory() []keyEntry {
 			if last := len(entry.parts) - 1; last >= 0 && entry.parts[last].source == uint32(i) {
 				continue // No encoder repeats a label. Like Find, believe the first.
 			}
-			ref := src.Ref(j)
-			src.Read(ref, &c)
-			if before := entry.rows; s.count(entry, src, &c) > before {
+			ref, size, before := src.Ref(j), int(src.Ref(j+1)-src.Ref(j)), entry.rows
+			if src.Read(ref, &c); src.whole && !c.Shared && before > 0 {
+				entry.rows, entry.textBytes = entry.rows+c.Count, entry.textBytes+size
+			} else {
+				w.add(src, &c, entry.key.Kind)
+				entry.count(&w.cells)
+				w.reset()
+			}
+			if entry.rows > before {
 				entry.parts = append(entry.parts, part{uint32(i), ref})
-				entry.storedBytes += int(src.Ref(j+1) - ref)
+				entry.storedBytes += size
 			}
 		}
 	}
 	return slices.DeleteFunc(entries, func(entry keyEntry) bool { return entry.rows == 0 })
 }
 
-// count adds a column's selected values to an entry, and returns the entry's rows.
-func (s *Selection) count(entry *keyEntry, src *source, c *batch.Column) int {
-	isText := entry.key.Place != schema.Builtin && !entry.key.Kind.IsFixed()
-	if src.whole && !c.Shared && entry.rows > 0 {
-		entry.rows += c.Count
-		for i := 0; isText && i < c.Count; i++ {
-			entry.textBytes += int(c.Number(i))
-		}
-		return entry.rows
+func (entry *keyEntry) count(c *cells) {
+	if entry.rows == 0 && c.rows > 0 {
+		entry.firstRow = c.pieces[0].row
 	}
-	for i := range c.Count {
-		start, end := c.Rows(i)
-		rows := end - start
-		if !src.whole || entry.rows == 0 {
-			rows = 0
-			for row := start; row < end; row++ {
-				if located, ok := s.locate(src, row); ok {
-					if entry.rows+rows == 0 {
-						entry.firstRow = located
-					}
-					rows++
-				}
-			}
-		}
-		entry.rows += rows
-		if isText {
-			entry.textBytes += rows * int(c.Number(i))
+	entry.rows += c.rows
+	if entry.key.Kind.IsFixed() {
+		return
+	}
+	for _, p := range c.pieces {
+		if c.shared {
+			entry.textBytes += int(p.rows) * len(c.text(p, 0, 1))
+		} else {
+			entry.textBytes += len(c.text(p, 0, p.rows))
 		}
 	}
-	return entry.rows
 }
 
 // overflowBound is at least the length of the overflow column, were every key to go there. That
@@ -103,9 +96,12 @@ func (s *Selection) overflowBound() int {
 			continue
 		}
 		name = appendMemberName(name[:0], entry.key)
-		if entry.key.Kind.IsFixed() {
+		switch {
+		case entry.key.Kind.IsFixed():
 			bound += entry.rows * (len(name) + longestNumber)
-		} else {
+		case entry.key.Kind == schema.JSON:
+			bound += entry.rows*len(name) + entry.textBytes
+		default:
 			bound += entry.rows*(len(name)+len(`""`)) + longestEscape*entry.textBytes
 		}
 	}

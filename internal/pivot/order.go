@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/openwit/openwit/internal/batch"
 	"github.com/openwit/openwit/internal/column"
 	"github.com/openwit/openwit/internal/schema"
 )
@@ -14,11 +15,13 @@ var (
 	podKey  = schema.Key{Place: schema.Resource, Kind: schema.String, Name: "k8s.pod.name"}
 )
 
-// fileOrder gives the place of each row of an All in the files to write, laid end to end, and the
-// number of rows in each file. Within a file, metrics go by name, series and time, and other rows
-// by service and host. Rows that tie keep their order.
-func (s *Selection) fileOrder() (places []uint32, sizes []int) {
-	o := newSorter(s.rows)
+// inFileOrder sorts the rows of an All as the files to write, laid end to end, and gives the number
+// of rows in each file. Within a file, metrics go by name, series and time, and other rows by
+// service and host. Rows that tie keep their order.
+func (s *Selection) inFileOrder() (sorted *Selection, sizes []int) {
+	periodOf, sizes := s.periods()
+	sources, stretches := s.cutStretches(periodOf)
+	o := newSorter(stretches)
 	if s.sources[0].Table == schema.Metrics {
 		o.rankBy(s.Column(schema.SeriesID.Key))
 		o.sort()
@@ -30,41 +33,77 @@ func (s *Selection) fileOrder() (places []uint32, sizes []int) {
 		o.rankBy(s.services())
 	}
 	o.sort()
-
-	sizes = []int{s.rows}
-	if periods := s.periods(o.ranks); periods > 1 {
-		o.rankCount = periods
-		o.sort()
-		sizes = make([]int, periods)
-		for _, period := range o.ranks {
-			sizes[period]++
+	if len(sizes) > 1 {
+		for i, st := range stretches {
+			o.ranks[i] = periodOf[st.place]
 		}
+		o.rankCount = len(sizes)
+		o.sort()
 	}
-	places = o.spare
-	for place, row := range o.order {
-		places[row] = uint32(place)
+	var place uint32
+	for _, i := range o.order {
+		st := &stretches[i]
+		st.place, place = place, place+st.end-st.start
 	}
-	return places, sizes
+	return newSelection(sources, s.rows), sizes
 }
 
-// sorter sorts rows by one key after another, from the least significant to the most.
+// cutStretches cuts the rows of an All into the stretches that sorting keeps whole: single data
+// points, or the other records of one resource and period. The sources share the list.
+func (s *Selection) cutStretches(periodOf []uint32) (sources []source, stretches []stretch) {
+	single := s.sources[0].Table == schema.Metrics
+	if single {
+		stretches = make([]stretch, 0, s.rows)
+	}
+	ends, serviceLabel := make([]int, len(s.sources)), batch.LabelOf(schema.Service.Key)
+	var resources batch.Column
+	for i, src := range s.sources {
+		ref, _ := src.Find(serviceLabel) // Every resource has a service.
+		src.Read(ref, &resources)
+		first := int(src.stretches[0].place)
+		for resource := range resources.Count {
+			for start, last := resources.Rows(resource); start < last; {
+				end := start + 1
+				if !single && periodOf == nil {
+					end = last
+				}
+				for !single && end < last && periodOf[first+end] == periodOf[first+start] {
+					end++
+				}
+				stretches = append(stretches, stretch{uint32(start), uint32(end), uint32(first + start)})
+				start = end
+			}
+		}
+		ends[i] = len(stretches)
+	}
+	sources = slices.Clone(s.sources)
+	start := 0
+	for i, end := range ends {
+		sources[i].stretches, start = stretches[start:end], end
+	}
+	return sources, stretches
+}
+
+// sorter sorts stretches by one key after another, from the least significant to the most.
 type sorter struct {
+	stretches    []stretch
 	order, spare []uint32
-	// ranks holds the current key of each row, a number below rankCount.
+	// ranks holds the current key of each stretch, a number below rankCount.
 	ranks     []uint32
 	rankCount int
 }
 
-func newSorter(rows int) *sorter {
-	o := &sorter{order: make([]uint32, rows), spare: make([]uint32, rows), ranks: make([]uint32, rows)}
-	for row := range o.order {
-		o.order[row] = uint32(row)
+func newSorter(stretches []stretch) *sorter {
+	count := len(stretches)
+	o := &sorter{stretches: stretches, order: make([]uint32, count), spare: make([]uint32, count), ranks: make([]uint32, count)}
+	for i := range o.order {
+		o.order[i] = uint32(i)
 	}
 	return o
 }
 
-// rankBy ranks each row by its value in the last of these columns that has one. Rows with no value
-// come first. A column may be nil.
+// rankBy ranks each stretch by its value in the last of these dictionaries that has one. Those with
+// no value come first. A column may be nil.
 func (o *sorter) rankBy(columns ...*column.Vector) {
 	clear(o.ranks)
 	o.rankCount = 1
@@ -72,26 +111,38 @@ func (o *sorter) rankBy(columns ...*column.Vector) {
 		if v == nil {
 			continue
 		}
-		entries, rankOf := make([]uint32, v.Entries()), make([]uint32, v.Entries())
-		for i := range entries {
-			entries[i] = uint32(i)
+		rankOf := rankEntries(v)
+		i, codes := 0, v.Codes
+		for _, span := range v.Present {
+			for ; i < len(o.stretches) && o.stretches[i].place < span.End; i++ {
+				if row := o.stretches[i].place; row >= span.Start {
+					o.ranks[i] = uint32(o.rankCount) + rankOf[codes[row-span.Start]]
+				}
+			}
+			codes = codes[span.End-span.Start:]
 		}
-		if v.Words != nil {
-			slices.SortFunc(entries, func(a, b uint32) int { return cmp.Compare(v.Words[a], v.Words[b]) })
-		} else {
-			slices.SortFunc(entries, func(a, b uint32) int { return bytes.Compare(v.Text.At(int(a)), v.Text.At(int(b))) })
-		}
-		for i, entry := range entries {
-			rankOf[entry] = uint32(o.rankCount + i)
-		}
-		for row, entry := range v.All {
-			o.ranks[row] = rankOf[entry]
-		}
-		o.rankCount += len(entries)
+		o.rankCount += len(rankOf)
 	}
 }
 
-// sort is a counting sort by rank, which leaves rows that tie in order.
+// rankEntries gives the place of each entry of a dictionary, were they sorted.
+func rankEntries(v *column.Vector) []uint32 {
+	entries, rankOf := make([]uint32, v.Entries()), make([]uint32, v.Entries())
+	for i := range entries {
+		entries[i] = uint32(i)
+	}
+	if v.Words != nil {
+		slices.SortFunc(entries, func(a, b uint32) int { return cmp.Compare(v.Words[a], v.Words[b]) })
+	} else {
+		slices.SortFunc(entries, func(a, b uint32) int { return bytes.Compare(v.Text.At(int(a)), v.Text.At(int(b))) })
+	}
+	for rank, entry := range entries {
+		rankOf[entry] = uint32(rank)
+	}
+	return rankOf
+}
+
+// sort is a counting sort by rank, which leaves stretches that tie in order.
 func (o *sorter) sort() {
 	next := make([]uint32, o.rankCount+1)
 	for _, rank := range o.ranks {
@@ -100,15 +151,16 @@ func (o *sorter) sort() {
 	for rank := range o.rankCount {
 		next[rank+1] += next[rank]
 	}
-	for _, row := range o.order {
-		rank := o.ranks[row]
-		o.spare[next[rank]] = row
+	for _, i := range o.order {
+		rank := o.ranks[i]
+		o.spare[next[rank]] = i
 		next[rank]++
 	}
 	o.order, o.spare = o.spare, o.order
 }
 
-// sortTies orders the rows of each rank by time. They mostly arrive in that order.
+// sortTies orders the stretches of each rank, which are single rows, by time. They mostly arrive in
+// that order.
 func (o *sorter) sortTies(times []int64) {
 	byTime := func(a, b uint32) int { return cmp.Or(cmp.Compare(times[a], times[b]), cmp.Compare(a, b)) }
 	for rest := o.order; len(rest) > 0; {

@@ -44,27 +44,38 @@ func appendMemberName(dst []byte, key schema.Key) []byte {
 
 func (o *objects) add(key schema.Key, c *cells) {
 	name := appendMemberName(nil, key)
-	values := column.Vector{Words: c.words}
-	for _, text := range c.texts {
-		values.Text.Append(text)
-	}
-	rows := c.rows
-	for i := range c.values() {
-		member := uint32(o.members.Len())
-		o.members.Data = jsontext.AppendValue(append(o.members.Data, name...), &values, key.Kind, i)
-		o.members.End()
-		run := uint32(1)
-		if len(c.runs) > 0 {
-			run = c.runs[i]
-		}
-		for _, row := range rows[:run] {
-			if next := (link{o.last[row], member}); len(o.links) == 1 || o.links[len(o.links)-1] != next {
-				o.links = append(o.links, next)
+	// one holds a value at a time, in the form that jsontext takes.
+	one := column.Vector{Words: make([]int64, 1), Text: column.Strings{Offsets: make([]uint32, 2)}}
+	written := -1
+	for _, p := range c.pieces {
+		row := p.row
+		for i := range p.rows {
+			for !c.present.Has(row) {
+				row++
 			}
-			o.last[row] = uint32(len(o.links) - 1)
+			if c.shared {
+				i = 0
+			}
+			if value := int(p.value + i); value != written {
+				written, one.Words[0] = value, c.numbers[value]
+				if !key.Kind.IsFixed() {
+					one.Text.Data = c.text(p, i, i+1)
+					one.Text.Offsets[1] = uint32(len(one.Text.Data))
+				}
+				o.members.Data = jsontext.AppendValue(append(o.members.Data, name...), &one, key.Kind, 0)
+				o.members.End()
+			}
+			o.extend(row, uint32(o.members.Len()-1))
+			row++
 		}
-		rows = rows[run:]
 	}
+}
+
+func (o *objects) extend(row, member uint32) {
+	if next := (link{o.last[row], member}); len(o.links) == 1 || o.links[len(o.links)-1] != next {
+		o.links = append(o.links, next)
+	}
+	o.last[row] = uint32(len(o.links) - 1)
 }
 
 func (o *objects) vector() *column.Vector {

@@ -25,19 +25,20 @@ type hour struct {
 	first, last int64
 }
 
-// periods cuts the rows of an All by time, and returns the number of periods. If there are several,
-// it sets periodOf for each row.
-func (s *Selection) periods(periodOf []uint32) int {
+// periods cuts the rows of an All by time. It gives the period of each row, which is nil if there is
+// only one, and the number of rows in each period.
+func (s *Selection) periods() (periodOf []uint32, sizes []int) {
 	first, last := int64(math.MaxInt64), int64(math.MinInt64)
 	for i := range s.sources {
 		first, last = min(first, s.sources[i].MinTime), max(last, s.sources[i].MaxTime)
 	}
 	if uint64(last-first) <= uint64(minGain) {
-		return 1
+		return nil, []int{s.rows}
 	}
 
 	var codes intern.Words
 	var hours []hour
+	periodOf = make([]uint32, s.rows)
 	for row, t := range s.Column(schema.Timestamp.Key).Words {
 		code := codes.Add(t / int64(time.Hour))
 		if int(code) == len(hours) {
@@ -50,16 +51,17 @@ func (s *Selection) periods(periodOf []uint32) int {
 	slices.SortFunc(hours, func(a, b hour) int { return cmp.Compare(a.first, b.first) })
 
 	periods := cut(hours, float64(s.rows)*float64(minGain))
-	periodOfHour := make([]uint32, len(hours))
+	periodOfHour, sizes := make([]uint32, len(hours)), make([]int, len(periods))
 	for i, period := range periods {
 		for _, h := range period {
 			periodOfHour[h.code] = uint32(i)
+			sizes[i] += h.rows
 		}
 	}
 	for row, code := range periodOf {
 		periodOf[row] = periodOfHour[code]
 	}
-	return len(periods)
+	return periodOf, sizes
 }
 
 // cut makes the best cut again and again. A query reads every file that its time range touches, so

@@ -22,27 +22,28 @@ type Selection struct {
 	// sources lists the batches that give it a row.
 	sources []source
 	rows    int
-	// first is the place of its row 0 in the order that its sources' places refer to.
-	first uint32
 
 	// Each of these is computed at its first use.
 	directory func() []keyEntry
 	services  func() *column.Vector
 }
 
-// source is a batch, with the place of each of its rows in an order that several selections may
-// share, each taking one stretch of it.
+// source is a batch, and those of its rows that are selected.
 type source struct {
 	*batch.Batch
-	// places is nil if the rows follow one another from firstPlace on.
-	places     []uint32
-	firstPlace uint32
-	// whole says that the selection has all of the batch's rows.
+	// stretches ascend by start.
+	stretches []stretch
+	// whole says that they cover all of the batch's rows.
 	whole bool
 }
 
-func newSelection(sources []source, first uint32, rows int) *Selection {
-	s := &Selection{sources: sources, first: first, rows: rows}
+// stretch is neighbouring rows of a batch, from start up to end, that are neighbours in a selection
+// too, from its row place on. The records of one resource stay together, so most work is done once
+// for a stretch rather than once for a row.
+type stretch struct{ start, end, place uint32 }
+
+func newSelection(sources []source, rows int) *Selection {
+	s := &Selection{sources: sources, rows: rows}
 	s.directory = sync.OnceValue(s.readDirectory)
 	s.services = sync.OnceValue(func() *column.Vector { return s.Column(schema.Service.Key) })
 	return s
@@ -51,21 +52,13 @@ func newSelection(sources []source, first uint32, rows int) *Selection {
 // All selects every row of one table's batches, whatever their datasets, in the order given. It
 // reads nothing yet.
 func All(batches []*batch.Batch) *Selection {
-	sources, rows := make([]source, len(batches)), 0
+	sources, stretches, rows := make([]source, len(batches)), make([]stretch, len(batches)), 0
 	for i, b := range batches {
-		sources[i] = source{Batch: b, firstPlace: uint32(rows), whole: true}
+		stretches[i] = stretch{end: uint32(b.Rows), place: uint32(rows)}
+		sources[i] = source{Batch: b, stretches: stretches[i : i+1], whole: true}
 		rows += b.Rows
 	}
-	return newSelection(sources, 0, rows)
-}
-
-// locate gives the selection's row for a row of a source, or false if it does not have that row.
-func (s *Selection) locate(src *source, row int) (uint32, bool) {
-	if src.places == nil {
-		return src.firstPlace + uint32(row), true
-	}
-	located := src.places[row] - s.first
-	return located, located < uint32(s.rows)
+	return newSelection(sources, rows)
 }
 
 // Rows is the number of rows.
@@ -135,7 +128,7 @@ func (s *Selection) derive(list *batch.KeyList) (keys []schema.Key, more bool) {
 // Column gives one built-in or attribute column, or nil if no row has a value in it. It costs
 // about as much as that column's values, and a look at each batch.
 func (s *Selection) Column(key schema.Key) *column.Vector {
-	w := getWorkspace()
+	w := getWorkspace(s.rows)
 	defer w.release()
 	if !s.supply(&w.cells, key) {
 		label := batch.LabelOf(key)
@@ -145,7 +138,7 @@ func (s *Selection) Column(key schema.Key) *column.Vector {
 			}
 		}
 	}
-	return w.build(key, s.rows)
+	return w.build(key)
 }
 
 // Set gives all columns. Attribute keys that have no id go to the overflow column.
@@ -155,14 +148,14 @@ func (s *Selection) Set(ids map[schema.Key]schema.FieldID) *column.Set {
 		return set
 	}
 	set.Table = s.sources[0].Table
-	w := getWorkspace()
+	w := getWorkspace(s.rows)
 	defer w.release()
 	add := func(field schema.Field, values *column.Vector) {
 		set.Columns = append(set.Columns, column.Column{Field: field, Vector: *values})
 	}
 	for _, field := range [...]schema.Field{schema.Timestamp, schema.ReceivedAt, schema.Dataset, schema.RowID} {
 		s.supply(&w.cells, field.Key)
-		add(field, w.build(field.Key, s.rows))
+		add(field, w.build(field.Key))
 	}
 
 	var overflowing []keyEntry
@@ -177,7 +170,7 @@ func (s *Selection) Set(ids map[schema.Key]schema.FieldID) *column.Set {
 			overflowing = append(overflowing, entry)
 		case entry.key != schema.Timestamp.Key:
 			s.collect(&w.cells, entry.key.Kind, entry.parts...)
-			add(schema.Field{ID: id, Key: entry.key}, w.build(entry.key, s.rows))
+			add(schema.Field{ID: id, Key: entry.key}, w.build(entry.key))
 		}
 	}
 	if len(overflowing) > 0 {

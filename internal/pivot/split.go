@@ -25,36 +25,36 @@ func split(batches []*batch.Batch, textLimit int) []*Selection {
 	}
 	var files []*Selection
 	for _, dataset := range datasets {
-		arrived := All(byDataset[dataset])
-		places, sizes := arrived.fileOrder()
-		sources := make([]source, len(arrived.sources))
-		for i, src := range arrived.sources {
-			sources[i] = source{Batch: src.Batch, places: places[src.firstPlace:][:src.Rows]}
-		}
+		sorted, sizes := All(byDataset[dataset]).inFileOrder()
 		first := 0
 		for _, size := range sizes {
-			files = appendFitting(files, stretch(sources, uint32(first), size), textLimit)
+			files = appendFitting(files, sorted.slice(first, size), textLimit)
 			first += size
 		}
 	}
 	return files
 }
 
-// stretch selects the rows whose places run from first on.
-func stretch(sources []source, first uint32, rows int) *Selection {
+// slice selects so many of the rows, from first on.
+func (s *Selection) slice(first, rows int) *Selection {
+	if rows == s.rows {
+		return s
+	}
+	from, to := uint32(first), uint32(first+rows)
 	var within []source
-	for _, src := range sources {
-		selected := 0
-		for _, place := range src.places {
-			if place-first < uint32(rows) {
-				selected++
+	for _, src := range s.sources {
+		kept, selected := source{Batch: src.Batch}, 0
+		for _, st := range src.stretches {
+			if start, end := max(st.place, from), min(st.place+st.end-st.start, to); start < end {
+				kept.stretches = append(kept.stretches, stretch{st.start + start - st.place, st.start + end - st.place, start - from})
+				selected += int(end - start)
 			}
 		}
-		if src.whole = selected == src.Rows; selected > 0 {
-			within = append(within, src)
+		if kept.whole = selected == src.Rows; selected > 0 {
+			within = append(within, kept)
 		}
 	}
-	return newSelection(within, first, rows)
+	return newSelection(within, rows)
 }
 
 // appendFitting halves a selection until no text column of a part can pass the limit.
@@ -63,6 +63,6 @@ func appendFitting(files []*Selection, s *Selection, textLimit int) []*Selection
 		return append(files, s)
 	}
 	half := s.rows / 2
-	files = appendFitting(files, stretch(s.sources, s.first, half), textLimit)
-	return appendFitting(files, stretch(s.sources, s.first+uint32(half), s.rows-half), textLimit)
+	files = appendFitting(files, s.slice(0, half), textLimit)
+	return appendFitting(files, s.slice(half, s.rows-half), textLimit)
 }
