@@ -40,6 +40,9 @@ func (q *Query) Terms() []*Query {
 // Leaves describes the same leaves as Terms, in the same order. Callers must not change them.
 func (q *Query) Leaves() []*Term { return q.terms }
 
+// IsTerm reports whether the query is one leaf and nothing more.
+func (q *Query) IsTerm() bool { return q.root.operator == leaf }
+
 // String gives the query in a standard form, which parses to the same query.
 func (q *Query) String() string {
 	var b strings.Builder
