@@ -123,9 +123,9 @@ func parseColumnMetaData(in *cursor, e *extent) {
 		case 8:
 			for range in.elements {
 				if pair := parseKeyValue(in); pair.Key == keyCoverage {
-					covered, err := strconv.ParseUint(pair.Value, 16, 64)
-					if e.coverage = coverage(covered); err != nil {
-						in.fail()
+					// One that cannot be read stays full, which costs only time.
+					if covered, err := strconv.ParseUint(pair.Value, 16, 64); err == nil {
+						e.coverage = coverage(covered)
 					}
 				}
 			}

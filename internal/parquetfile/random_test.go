@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -105,26 +106,35 @@ func setOf(rows int, columns ...column.Column) *column.Set {
 
 func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
 
-// randomSet has a plain and a dictionary column of every kind.
+// randomSet has the two times of a log, and a plain and a dictionary column of every kind.
 func randomSet(rng *rand.Rand, rows int) *column.Set {
-	set := setOf(rows)
+	set := setOf(rows,
+		column.Column{Field: schema.Timestamp, Vector: randomValues(rng, schema.Time, dense(rows), rng.IntN(4) == 0)},
+		column.Column{Field: schema.ObservedTimestamp, Vector: randomValues(rng, schema.Time, randomSpans(rng, rows), rng.IntN(4) == 0)})
 	for kind := range schema.SpanID + 1 {
 		for _, dictionary := range []bool{false, true} {
 			field := attribute(schema.FirstAttributeID+schema.FieldID(len(set.Columns)), kind, "Some.Key")
-			set.Columns = append(set.Columns, column.Column{Field: field, Vector: randomVector(rng, kind, rows, dictionary)})
+			set.Columns = append(set.Columns, column.Column{Field: field, Vector: randomValues(rng, kind, randomSpans(rng, rows), dictionary)})
 		}
 	}
 	return set
 }
 
-func randomVector(rng *rand.Rand, kind schema.Kind, rows int, dictionary bool) column.Vector {
+func randomSpans(rng *rand.Rand, rows int) []column.Span {
 	var v column.Vector
 	longestRun, longestGap := pick(rng, 1, 3, 70, rows, rows), pick(rng, 0, 0, 2, 70, 5000)
-	values := 0
 	for row := rng.IntN(min(longestGap+1, rows)); row < rows; row += rng.IntN(longestGap + 1) {
 		run := min(1+rng.IntN(longestRun), rows-row)
 		v.MarkPresent(uint32(row), uint32(row+run))
-		row, values = row+run, values+run
+		row += run
+	}
+	return v.Present
+}
+
+func randomValues(rng *rand.Rand, kind schema.Kind, present []column.Span, dictionary bool) column.Vector {
+	v, values := column.Vector{Present: present}, 0
+	for _, span := range present {
+		values += int(span.End - span.Start)
 	}
 	entries := values
 	if dictionary {
@@ -167,11 +177,8 @@ func randomWord(rng *rand.Rand, kind schema.Kind, style, bits int, word int64) i
 	case 3:
 		word = pick[int64](rng, 0, 1, -1, 1<<53+1, math.MinInt64, math.MaxInt64, int64(math.Float64bits(math.Inf(1))))
 	}
-	switch kind {
-	case schema.Bool:
+	if kind == schema.Bool {
 		return word & 1
-	case schema.Time:
-		return word & math.MaxInt64
 	}
 	return word
 }
@@ -192,3 +199,5 @@ func randomText(rng *rand.Rand, kind schema.Kind, style int) []byte {
 	}
 	return value
 }
+
+func equalVectors(a, b *column.Vector) bool { return slices.Equal(cellsOf(a), cellsOf(b)) }

@@ -9,11 +9,14 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	arrowparquet "github.com/apache/arrow-go/v18/parquet"
 	arrowfile "github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 	"github.com/stretchr/testify/require"
 
 	"github.com/openwit/openwit/internal/column"
@@ -24,24 +27,28 @@ func TestThreeReadersSeeWhatWasWritten(t *testing.T) {
 	for seed, rows := range []int{1, 1, 2, 7, 8, 9, 33, 129, 130, 500, 500, 3000, 3000, pageValues, pageValues + 1, pageCodes + 1, 40_000, 40_000, 150_000} {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(uint64(seed), 0))
-			set := randomSet(rng, rows)
-			stored, _ := write(t, set)
-			own, err := stored.readSet(t.Context())
-			require.NoError(t, err)
-			byParquetGo, byArrow := readWithParquetGo(t, stored), readWithArrow(t, stored)
-
-			for i := range set.Columns {
-				c := &set.Columns[i]
-				want := cellsOf(&c.Vector)
-				require.Equal(t, c.Field, own.Columns[i].Field)
-				require.True(t, slices.Equal(c.Present, own.Columns[i].Present))
-				require.Equal(t, isDictionary(c), own.Columns[i].Codes != nil)
-				requireCells(t, want, cellsOf(&own.Columns[i].Vector), "own reader, "+c.String())
-				requireCells(t, want, readInPieces(t, rng, stored, c.ID), "own reader in pieces, "+c.String())
-				requireCells(t, want, byParquetGo.cells(t, c.Field), "parquet-go, "+c.String())
-				requireCells(t, want, byArrow.cells(t, c.Field), "arrow-go, "+c.String())
-			}
+			requireThreeReadersAgree(t, rng, randomSet(rng, rows))
 		})
+	}
+	t.Run("logs", func(t *testing.T) { requireThreeReadersAgree(t, rand.New(rand.NewPCG(0, 0)), fleetSet(t, 20_000)) })
+}
+
+func requireThreeReadersAgree(t *testing.T, rng *rand.Rand, set *column.Set) {
+	stored, _ := write(t, set)
+	own, err := stored.readSet(t.Context())
+	require.NoError(t, err)
+	byParquetGo, byArrow := readWithParquetGo(t, stored), readWithArrow(t, stored)
+
+	for i := range set.Columns {
+		c := &set.Columns[i]
+		want := cellsOf(&c.Vector)
+		require.Equal(t, c.Field, own.Columns[i].Field)
+		require.True(t, slices.Equal(c.Present, own.Columns[i].Present))
+		require.Equal(t, isDictionary(c) && c.Field != schema.ObservedTimestamp, own.Columns[i].Codes != nil)
+		requireCells(t, want, cellsOf(&own.Columns[i].Vector), "own reader, "+c.String())
+		requireCells(t, want, readInPieces(t, rng, stored, c.ID), "own reader in pieces, "+c.String())
+		requireCells(t, want, byParquetGo.cells(t, c.Field), "parquet-go, "+c.String())
+		requireCells(t, want, byArrow.cells(t, c.Field), "arrow-go, "+c.String())
 	}
 }
 
@@ -64,9 +71,14 @@ type physical map[schema.FieldID][]cell
 
 // cells puts a field together as docs/formats/parquet.md tells other programs to.
 func (p physical) cells(t *testing.T, field schema.Field) []cell {
-	cells := p[field.ID]
-	switch field.Kind {
-	case schema.Time:
+	cells := slices.Clone(p[field.ID])
+	switch {
+	case field == schema.ObservedTimestamp:
+		timestamps := p.cells(t, schema.Timestamp)
+		for _, delay := range p[field.ID+schema.NanosOffset] {
+			cells = append(cells, cell{row: delay.row, word: timestamps[delay.row].word + delay.word})
+		}
+	case field.Kind == schema.Time:
 		nanos := p[field.ID+schema.NanosOffset]
 		require.Len(t, nanos, len(cells))
 		for i := range cells {
@@ -75,7 +87,7 @@ func (p physical) cells(t *testing.T, field schema.Field) []cell {
 			}
 			cells[i].word = cells[i].word*1000 + nanos[i].word
 		}
-	case schema.Uint:
+	case field.Kind == schema.Uint:
 		for i, c := range cells {
 			if len(c.text) != 9 || c.text[0] != 0 {
 				t.Fatalf("%x is not an unsigned 64-bit decimal", c.text)
@@ -212,6 +224,7 @@ func TestSchemaFollowsIcebergsRules(t *testing.T) {
 		wordsColumn(schema.Timestamp, 1),
 		textColumn(schema.TraceIDField, "0123456789abcdef"),
 		textColumn(schema.SpanIDField, "01234567"),
+		wordsColumn(schema.ObservedTimestamp, 2),
 		textColumn(schema.BodyText, ""),
 		wordsColumn(schema.Count, -1),
 		wordsColumn(attribute(1000, schema.Int, "userId"), 1),
@@ -230,6 +243,7 @@ func TestSchemaFollowsIcebergsRules(t *testing.T) {
 	optional int32 timestamp_nanos (INT(32,true)) = 501;
 	optional fixed_len_byte_array(16) trace_id = 20;
 	optional fixed_len_byte_array(8) span_id = 21;
+	optional int64 observed_delay_nanos (INT(64,true)) = 530;
 	optional binary body (STRING) = 34;
 	optional fixed_len_byte_array(9) count (DECIMAL(20,0)) = 69;
 	optional int64 attr_userid_1000 (INT(64,true)) = 1000;
@@ -244,4 +258,45 @@ func TestSchemaFollowsIcebergsRules(t *testing.T) {
 	for i, field := range stored.open(t).Fields {
 		require.Equal(t, columns[i].Field, field)
 	}
+}
+
+func TestNamesAndIDsNeverClash(t *testing.T) {
+	for _, table := range schema.Tables {
+		fields := slices.Clone(table.Builtins())
+		hostile := []string{"", ".", "a.b", "a_b", "A_B", "1000", "_1000", "İ", strings.Repeat("long", 300), strings.Repeat("long", 301)}
+		for _, builtin := range table.Builtins() {
+			hostile = append(hostile, builtin.Name, strings.TrimPrefix(builtin.Name, "scope_"))
+		}
+		for _, name := range hostile {
+			for _, place := range []schema.Place{schema.Record, schema.Scope, schema.Resource} {
+				id := schema.FirstAttributeID + schema.FieldID(len(fields))
+				fields = append(fields, schema.Field{ID: id, Key: schema.Key{Place: place, Name: name}})
+			}
+		}
+		names, ids := map[string]bool{}, map[int32]bool{}
+		for _, field := range fields {
+			for _, l := range leavesOf(field) {
+				element := l.schemaElement()
+				require.Regexp(t, `^[a-z_][a-z0-9_]{1,90}$`, element.Name)
+				require.Positive(t, element.FieldID)
+				require.False(t, names[element.Name] || ids[element.FieldID], "%s has the name or id of another column", field.Key)
+				names[element.Name], ids[element.FieldID] = true, true
+			}
+		}
+	}
+}
+
+func TestOnlyEncodingsThatIcebergsReadersKnowAreUsed(t *testing.T) {
+	stored, _ := write(t, randomSet(rand.New(rand.NewPCG(1, 0)), 20_000))
+	for _, chunk := range footerOf(t, stored).RowGroups[0].Columns {
+		require.Equal(t, format.Zstd, chunk.MetaData.Codec)
+		require.Subset(t, []format.Encoding{format.Plain, format.RLE, format.RLEDictionary, format.DeltaBinaryPacked}, chunk.MetaData.Encoding)
+	}
+}
+
+// footerOf reads a footer with parquet-go.
+func footerOf(t testing.TB, stored memory) *format.FileMetaData {
+	var meta format.FileMetaData
+	require.NoError(t, thrift.Unmarshal(new(thrift.CompactProtocol), slices.Clone(stored.footer()), &meta))
+	return &meta
 }

@@ -163,14 +163,8 @@ func (c *checker) container(v pcommon.Value, depth int) {
 	}
 }
 
-// versioned is the OTLP message around a resource or a scope.
-type versioned interface {
-	SchemaUrl() string
-	SetSchemaUrl(string)
-}
-
-func (c *checker) enterResource(resource pcommon.Resource, around versioned) {
-	c.text(around.SchemaUrl(), around.SetSchemaUrl)
+// enterResource finishes the walk of a resource, whose schema URL the caller has walked.
+func (c *checker) enterResource(resource pcommon.Resource) {
 	c.attributes(resource.Attributes())
 	for _, ref := range entity.ResourceEntityRefs(resource).All() {
 		c.seen.bytes += valueBytes
@@ -186,8 +180,8 @@ func (c *checker) enterResource(resource pcommon.Resource, around versioned) {
 	c.resource = c.verdict("resource")
 }
 
-func (c *checker) enterScope(scope pcommon.InstrumentationScope, around versioned) {
-	c.text(around.SchemaUrl(), around.SetSchemaUrl)
+// enterScope is enterResource for a scope.
+func (c *checker) enterScope(scope pcommon.InstrumentationScope) {
 	c.text(scope.Name(), scope.SetName)
 	c.text(scope.Version(), scope.SetVersion)
 	c.attributes(scope.Attributes())
@@ -210,9 +204,13 @@ func sift[T any, L list[T]](items L, keep func(T) bool) {
 			refused = append(refused, i)
 		}
 	}
-	if refused == nil {
-		return
+	if refused != nil {
+		removeAt[T](items, refused)
 	}
+}
+
+// removeAt takes ascending positions.
+func removeAt[T any, L list[T]](items L, refused []int) {
 	i := -1
 	items.RemoveIf(func(T) bool {
 		if i++; len(refused) == 0 || refused[0] != i {

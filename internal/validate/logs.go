@@ -24,14 +24,16 @@ type logWalk struct {
 
 func (w *logWalk) keepResource(resource plog.ResourceLogs) bool {
 	w.inResource, w.rejections = resource, plog.LogRecordSlice{}
-	w.enterResource(resource.Resource(), resource)
+	w.text(resource.SchemaUrl(), resource.SetSchemaUrl)
+	w.enterResource(resource.Resource())
 	sift(resource.ScopeLogs(), w.keepScope)
 	return !w.resource.failed()
 }
 
 func (w *logWalk) keepScope(scope plog.ScopeLogs) bool {
 	w.inScope = scope
-	w.enterScope(scope.Scope(), scope)
+	w.text(scope.SchemaUrl(), scope.SetSchemaUrl)
+	w.enterScope(scope.Scope())
 	sift(scope.LogRecords(), w.keepRecord)
 	return !w.scope.failed()
 }

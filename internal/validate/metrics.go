@@ -25,14 +25,16 @@ type metricWalk struct {
 
 func (w *metricWalk) keepResource(resource pmetric.ResourceMetrics) bool {
 	w.inResource, w.rejections = resource, pmetric.NumberDataPointSlice{}
-	w.enterResource(resource.Resource(), resource)
+	w.text(resource.SchemaUrl(), resource.SetSchemaUrl)
+	w.enterResource(resource.Resource())
 	sift(resource.ScopeMetrics(), w.keepScope)
 	return !w.resource.failed()
 }
 
 func (w *metricWalk) keepScope(scope pmetric.ScopeMetrics) bool {
 	w.inScope = scope
-	w.enterScope(scope.Scope(), scope)
+	w.text(scope.SchemaUrl(), scope.SetSchemaUrl)
+	w.enterScope(scope.Scope())
 	sift(scope.Metrics(), w.keepMetric)
 	return !w.scope.failed()
 }

@@ -75,6 +75,12 @@ func (r *refusal) carries(shared *part, subject string) bool {
 	return true
 }
 
+// versioned is the OTLP message around a resource or a scope.
+type versioned interface {
+	SchemaUrl() string
+	SetSchemaUrl(string)
+}
+
 func (r *refusal) copyResource(from, to pcommon.Resource, aroundFrom, aroundTo versioned) {
 	if r.carries(&r.checker.resource, "resource") {
 		from.CopyTo(to)

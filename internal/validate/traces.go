@@ -20,14 +20,16 @@ type traceWalk struct {
 
 func (w *traceWalk) keepResource(resource ptrace.ResourceSpans) bool {
 	w.inResource, w.rejections = resource, ptrace.SpanSlice{}
-	w.enterResource(resource.Resource(), resource)
+	w.text(resource.SchemaUrl(), resource.SetSchemaUrl)
+	w.enterResource(resource.Resource())
 	sift(resource.ScopeSpans(), w.keepScope)
 	return !w.resource.failed()
 }
 
 func (w *traceWalk) keepScope(scope ptrace.ScopeSpans) bool {
 	w.inScope = scope
-	w.enterScope(scope.Scope(), scope)
+	w.text(scope.SchemaUrl(), scope.SetSchemaUrl)
+	w.enterScope(scope.Scope())
 	sift(scope.Spans(), w.keepSpan)
 	return !w.scope.failed()
 }

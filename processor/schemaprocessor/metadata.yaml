@@ -8,6 +8,10 @@ status:
   stability:
     alpha: [logs, traces, metrics]
 
+tests:
+  # The generated test wants the very same context, and this processor adds a mark to it.
+  skip_context_propagation: true
+
 attributes:
   limit:
     description: The setting that the record was past.
