@@ -1,0 +1,102 @@
+package scan
+
+import (
+	"math"
+	"sync/atomic"
+
+	"github.com/openwit/openwit/internal/rowset"
+	"github.com/openwit/openwit/searchsvc/query"
+	"github.com/openwit/openwit/searchsvc/scan/dense"
+	"github.com/openwit/openwit/searchsvc/scan/expr"
+	"github.com/openwit/openwit/searchsvc/scan/segment"
+)
+
+// chunkRows is the most rows in a chunk of output.
+const chunkRows = 2048
+
+// rows answers a request for rows in any order, and stops once it has given as many as are wanted.
+func (j *job) rows(outputs []int, emit emitter) error {
+	var wanted atomic.Int64
+	wanted.Store(math.MaxInt64)
+	if top := j.request.Top; top != nil && len(top.Order) == 0 {
+		wanted.Store(int64(top.Limit))
+	}
+	columns := j.compile(outputs)
+	return j.inParallel(len(j.segments), func(i int) error {
+		if wanted.Load() <= 0 {
+			return nil
+		}
+		s := j.segments[i]
+		rows, err := j.matching(s, j.filter)
+		if rows == nil {
+			return err
+		}
+		count := int64(rows.Count())
+		if left := wanted.Add(-count) + count; left <= 0 {
+			return nil
+		} else if left < count {
+			rows = firstRows(rows, int(left))
+		}
+		return fetch(s, rows, columns, emit)
+	})
+}
+
+func (j *job) compile(outputs []int) []expr.Expr {
+	columns := make([]expr.Expr, len(outputs))
+	for i, output := range outputs {
+		columns[i] = expr.Compile(j.request.Columns[output])
+	}
+	return columns
+}
+
+func firstRows(rows rowset.Set, count int) rowset.Set {
+	first := make(rowset.Set, len(rows))
+	for row := range rows.All {
+		if first.Add(row); count == 1 {
+			break
+		}
+		count--
+	}
+	return first
+}
+
+// fetch emits the columns of some rows of a segment. Many rows are taken from whole columns; a few,
+// and the JSON objects, which are large, are read by page, a chunk at a time.
+func fetch(s *segment.Segment, rows rowset.Set, columns []expr.Expr, emit emitter) error {
+	whole := make([]*dense.Vector, len(columns))
+	if view := s.View(rows, false); view.Whole() {
+		for i, column := range columns {
+			if column.IsObject() {
+				continue
+			}
+			var err error
+			if whole[i], err = column.Read(view); err != nil {
+				return err
+			}
+		}
+	}
+	for block := range dense.Blocks(rows, chunkRows) {
+		chunk := &query.Chunk{Rows: block.Len, Columns: make([]query.Values, len(columns))}
+		var narrow segment.View
+		for i, column := range columns {
+			values, from := whole[i], block
+			var err error
+			if values == nil {
+				if narrow.Segment == nil {
+					narrow = s.Narrow(block.List())
+				}
+				if values, err = column.Read(narrow); err != nil {
+					return err
+				}
+				from = dense.Block{Len: block.Len}
+			}
+			if chunk.Columns[i], err = values.Values(from); err != nil {
+				return err
+			}
+		}
+		if err := emit(chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}

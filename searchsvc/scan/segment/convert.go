@@ -1,0 +1,120 @@
+package segment
+
+import (
+	"bytes"
+	"encoding/base64"
+	"strconv"
+
+	"github.com/openwit/openwit/internal/jsontext"
+	"github.com/openwit/openwit/internal/schema"
+	"github.com/openwit/openwit/searchsvc/query"
+	"github.com/openwit/openwit/searchsvc/scan/dense"
+)
+
+// While a column is converted, a row or entry has a code of the result or one of these.
+const (
+	// notHere is the mark of a row that no origin so far has a value for.
+	notHere = ^uint32(0)
+	// unseen is the mark of an entry that has not been converted yet.
+	unseen = notHere - 1
+)
+
+// convert merges a column's origins into one vector of its type. Each entry is converted once.
+func (v View) convert(c *Column) (*dense.Vector, error) {
+	converter := converter{to: c.Type}
+	rowCodes := filled(v.Len(), notHere)
+	for _, origin := range c.origins {
+		stored, err := v.stored(origin.key)
+		if err != nil {
+			return nil, err
+		}
+		converted := filled(stored.Entries()+1, unseen)
+		converted[0] = notHere
+		for row, code := range rowCodes {
+			if code != notHere {
+				continue
+			}
+			from := stored.Code(uint32(row))
+			if converted[from] == unseen {
+				converted[from] = converter.entry(origin, stored, int(from-1))
+			}
+			rowCodes[row] = converted[from]
+		}
+	}
+	for row, code := range rowCodes {
+		if code == notHere {
+			rowCodes[row] = 0
+		}
+	}
+	return converter.values.Vector(c.Type, rowCodes), nil
+}
+
+func filled(length int, code uint32) []uint32 {
+	codes := make([]uint32, length)
+	for i := range codes {
+		codes[i] = code
+	}
+	return codes
+}
+
+type converter struct {
+	to      query.Type
+	values  dense.Dictionary
+	walkers walkers
+	base64  []byte
+	spelled []byte
+}
+
+func (c *converter) entry(from origin, stored *dense.Vector, entry int) uint32 {
+	value := jsontext.Value{Kind: from.key.Kind}
+	switch {
+	case from.extract != nil:
+		var found bool
+		if value, found = from.extract(&c.walkers, stored.Text.At(entry)); !found {
+			return notHere
+		}
+	case value.Kind.IsFixed():
+		value.Word = stored.Words[entry]
+	case value.Kind == schema.Bytes:
+		c.base64 = base64.StdEncoding.AppendEncode(c.base64[:0], stored.Text.At(entry))
+		value.Text = c.base64
+	default:
+		value.Text = stored.Text.At(entry)
+	}
+	if c.to == query.Text {
+		var ok bool
+		if c.spelled, ok = appendText(c.spelled[:0], value); ok {
+			return c.values.Text(c.spelled)
+		}
+	} else if word, ok := wordOf(value, c.to); ok {
+		return c.values.Word(word)
+	}
+	return 0
+}
+
+func wordOf(value jsontext.Value, to query.Type) (int64, bool) {
+	switch {
+	case value.Kind == schema.String:
+		return parseWord(value.Text, to)
+	case value.Kind == schema.Int && to == query.Float:
+		return dense.Word(float64(value.Word)), true
+	}
+	return value.Word, query.TypeOf(value.Kind) == to
+}
+
+func parseWord(text []byte, to query.Type) (int64, bool) {
+	switch {
+	case to == query.Bool && string(text) == "true":
+		return 1, true
+	case to == query.Bool:
+		return 0, string(text) == "false"
+	// Go's parsers take more than decimal numbers, and allocate an error for the rest.
+	case to == query.Int && len(bytes.Trim(text, "+-0123456789")) == 0:
+		n, err := strconv.ParseInt(string(text), 10, 64)
+		return n, err == nil
+	case to == query.Float && len(bytes.Trim(text, "+-0123456789.eE")) == 0:
+		f, err := strconv.ParseFloat(string(text), 64)
+		return dense.Word(f), err == nil
+	}
+	return 0, false
+}

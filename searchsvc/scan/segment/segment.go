@@ -1,0 +1,110 @@
+// Package segment reads the unit of a scan's work, one file or one run of unflushed batches, as
+// dense vectors. It resolves column names, converts types, and caches what it decodes.
+package segment
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/openwit/openwit/internal/column"
+	"github.com/openwit/openwit/internal/rowset"
+	"github.com/openwit/openwit/internal/schema"
+	"github.com/openwit/openwit/searchsvc/cache"
+	"github.com/openwit/openwit/searchsvc/scan/dense"
+)
+
+// Reader is what the segments of one query share.
+type Reader struct {
+	Cache *cache.Cache
+	// Objects opens a path in the bucket.
+	Objects   func(path string) column.RangeReader
+	NoIndexes bool
+	// BytesRead counts what was read from the bucket.
+	BytesRead atomic.Int64
+}
+
+// Segment is some rows of one table. It serves one scan, and one goroutine at a time.
+type Segment struct {
+	Table            schema.Table
+	Rows             int
+	MinTime, MaxTime int64
+	// Services lists every service among the rows, or is nil if they are not known.
+	Services  []string
+	Unflushed bool
+	// Examined is the most rows whose values any one step has asked for.
+	Examined int
+
+	ctx    context.Context
+	reader *Reader
+	// owner tells this segment's values in the cache from all others.
+	owner  string
+	source source
+	layout *Layout // nil until first used
+}
+
+// source is where a segment's stored columns come from.
+type source interface {
+	readLayout() (*Layout, error)
+	// readColumn gives nil for a column with no value.
+	readColumn(key schema.Key) (*column.Vector, error)
+	// gather reads no more than it needs for the rows, which ascend.
+	gather(into *dense.Gatherer, key schema.Key, rows []uint32) error
+}
+
+// What a segment keeps in the cache.
+const (
+	cachedLayout uint8 = iota
+	cachedAllRows
+	cachedChunk
+	cachedPage
+	cachedStored
+	cachedReading
+	cachedSidecar
+	cachedZones
+	cachedBitmaps
+	cachedBloom
+	cachedText
+	cachedCodes
+)
+
+func (s *Segment) key(kind uint8, name string, number int64) cache.Key {
+	return cache.Key{Owner: s.owner, Kind: kind, Name: name, Number: number}
+}
+
+func (s *Segment) columnKey(kind uint8, key schema.Key, page int) cache.Key {
+	return s.key(kind, key.Name, int64(page)<<16|int64(key.Place)<<8|int64(key.Kind))
+}
+
+func load[V cache.Value](s *Segment, key cache.Key, read func() (V, error)) (V, error) {
+	return cache.Load(s.ctx, s.reader.Cache, key, read)
+}
+
+// Err is not nil once the scan has been stopped.
+func (s *Segment) Err() error { return context.Cause(s.ctx) }
+
+// Layout tells which keys the segment has.
+func (s *Segment) Layout() (*Layout, error) {
+	if s.layout == nil {
+		layout, err := load(s, s.key(cachedLayout, "", 0), s.source.readLayout)
+		if err != nil {
+			return nil, err
+		}
+		s.layout = layout
+	}
+	return s.layout, nil
+}
+
+type sharedRows rowset.Set
+
+func (r sharedRows) Size() int { return 8 * len(r) }
+
+// All is the set of all the segment's rows. Callers must not change it.
+func (s *Segment) All() rowset.Set {
+	key := s.key(cachedAllRows, "", 0)
+	all, ok := cache.Peek[sharedRows](s.reader.Cache, key)
+	if !ok {
+		all = sharedRows(rowset.Full(s.Rows))
+		s.reader.Cache.Put(key, all)
+	}
+	return rowset.Set(all)
+}
