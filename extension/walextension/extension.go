@@ -52,6 +52,7 @@ func (e *walExtension) Start(_ context.Context, host component.Host) (err error)
 			return fmt.Errorf("set node, since the host's name is unknown: %w", err)
 		}
 	}
+	countPanic := func(string) { e.telemetry.OpenwitWalPanics.Add(context.Background(), 1) }
 	e.log, err = wal.Open(wal.Options{
 		FS:               e.fs,
 		Dir:              e.config.Directory,
@@ -60,13 +61,14 @@ func (e *walExtension) Start(_ context.Context, host component.Host) (err error)
 		DedupMemoryBytes: e.config.DedupMemoryMiB * mebibyte,
 		Logger:           e.logger,
 		OnHealth:         func(err error) { componentstatus.ReportStatus(host, statusOf(err)) },
+		OnPanic:          countPanic,
 	})
 	if err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	e.stop = stop
-	supervisor := supervise.Supervisor{Logger: e.logger, OnPanic: func(string) { e.telemetry.OpenwitWalPanics.Add(ctx, 1) }}
+	supervisor := supervise.Supervisor{Logger: e.logger, OnPanic: countPanic}
 	e.background.Go(func() { supervisor.Run(ctx, "tidying identities", e.tidy) })
 	return e.observe()
 }

@@ -43,7 +43,7 @@ telemetry:
     openwit_wal_panics:
       enabled: true
       stability: development
-      description: Panics in background work, which was then restarted.
+      description: Panics in an append, which then failed, or in background work, which was then restarted.
       unit: "{panic}"
       sum:
         value_type: int

@@ -2,12 +2,12 @@ package wal
 
 import (
 	"fmt"
-	"io"
 
 	"go.uber.org/zap"
 
 	"github.com/openwit/openwit/internal/dedup"
 	"github.com/openwit/openwit/internal/fileheader"
+	"github.com/openwit/openwit/internal/schema"
 	"github.com/openwit/openwit/internal/supervise"
 	"github.com/openwit/openwit/internal/vfs"
 )
@@ -15,6 +15,9 @@ import (
 // reservedSequences is how many sequences a segment reserves before it takes a frame. After a
 // crash the log continues past them all, so none is given twice even if its frame is gone.
 const reservedSequences = 1 << 24
+
+// lastSequence keeps every sequence, those that a crash or a repair skips included, within a row id.
+const lastSequence = 1<<schema.SequenceBits - 16*reservedSequences
 
 // appending is one call of Append.
 type appending struct {
@@ -80,8 +83,7 @@ func (l *Log) commitQueueLocked() {
 		case l.closed:
 			a.outcome <- ErrClosed
 		case a.cost() > room:
-			trouble = fmt.Errorf("%w: %s has reached its limit of %d bytes (max_size_mib); room returns as data reaches the bucket",
-				ErrFull, l.dir, l.options.MaxBytes)
+			trouble = l.limitError()
 			l.refused.Add(1)
 			a.outcome <- trouble
 		default:
@@ -97,9 +99,20 @@ func (l *Log) commitQueueLocked() {
 	}
 }
 
-// commitLocked writes a group and gives each member its outcome.
+func (l *Log) limitError() error {
+	cure := "room returns as data reaches the bucket"
+	if l.identities.Usage().DiskBytes > l.segmentBytes.Load() {
+		cure = "most of that is identities, which stay for the window of openwit_dedup: raise the limit or shorten the window"
+	}
+	return fmt.Errorf("%w: %s has reached its limit of %d bytes (max_size_mib); %s", ErrFull, l.dir, l.options.MaxBytes, cure)
+}
+
+// commitLocked writes a group and gives each member its outcome, even after a panic: a member
+// without one would wait for ever, holding the turn.
 func (l *Log) commitLocked(group []*appending) error {
-	if err := l.writeLocked(group); err != nil {
+	supervisor := supervise.Supervisor{Logger: l.options.Logger, OnPanic: l.options.OnPanic}
+	if err := supervisor.Do("writing to the WAL", func() error { return l.writeLocked(group) }); err != nil {
+		l.abandonLocked()
 		if vfs.IsFull(err) {
 			err = fmt.Errorf("%w: %w; free some space on that disk", ErrFull, err)
 		}
@@ -113,7 +126,7 @@ func (l *Log) commitLocked(group []*appending) error {
 		end := a.End()
 		var err error
 		if a.published != nil {
-			err = supervise.Supervisor{Logger: l.options.Logger}.Do("publishing a WAL frame", func() error {
+			err = supervisor.Do("publishing a WAL frame", func() error {
 				a.published(a.Frame)
 				return nil
 			})
@@ -134,17 +147,20 @@ func (l *Log) writeLocked(group []*appending) error {
 	for _, a := range group {
 		rows += a.rows()
 	}
+	if l.sequence+rows > lastSequence {
+		return fmt.Errorf("%w: %s has given out all its row numbers; stop Openwit cleanly and move the folder away to start a new log",
+			ErrFull, l.dir)
+	}
 	if l.active == nil || l.newest().length >= l.options.SegmentBytes || l.sequence+rows > l.state.sequenceLimit {
 		if err := l.startSegmentLocked(rows); err != nil {
 			return fmt.Errorf("start a WAL segment in %s: %w", l.dir, err)
 		}
 	}
 	seg := l.newest()
-	l.out.Reset(io.NewOffsetWriter(l.active, seg.length))
 	for _, a := range group {
 		a.Sequence = l.sequence
 		l.sequence = a.End()
-		a.writeTo(l.out, l.seed, seg.diskBytes, seg.length)
+		a.writeTo(&l.out, l.seed, seg.diskBytes, seg.length)
 		seg.diskBytes += a.header.frameBytes()
 	}
 	err := l.out.Flush()
@@ -152,7 +168,6 @@ func (l *Log) writeLocked(group []*appending) error {
 		err = l.active.Sync()
 	}
 	if err != nil {
-		l.abandonLocked()
 		return fmt.Errorf("append to %s at offset %d: %w", l.segmentPath(seg.number), seg.length, err)
 	}
 	l.segmentBytes.Add(seg.diskBytes - seg.length)
@@ -165,20 +180,24 @@ func (l *Log) writeLocked(group []*appending) error {
 func (l *Log) newest() *segment { return &l.segments[len(l.segments)-1] }
 
 // abandonLocked gives up the active segment after a failure: a later fsync of it would prove
-// nothing. Both steps may fail too; the next segment's header then voids the tail.
+// nothing. Cutting and sealing it may fail too; the next segment's header then voids the tail.
 func (l *Log) abandonLocked() {
+	if l.active != nil {
+		_ = l.sealLocked()
+		l.countSegmentsLocked()
+	}
+}
+
+// closeActiveLocked cuts off whatever follows the last durable frame: padding, or a failed write.
+func (l *Log) closeActiveLocked() {
+	if l.active == nil {
+		return
+	}
 	if seg := l.newest(); l.active.Truncate(seg.length) == nil {
 		seg.diskBytes = seg.length
 	}
-	_ = l.sealLocked()
-	l.countSegmentsLocked()
-}
-
-func (l *Log) closeActiveLocked() {
-	if l.active != nil {
-		_ = l.active.Close() // Whatever counts in it has been synced.
-		l.active = nil
-	}
+	_ = l.active.Close() // Whatever counts in it has been synced.
+	l.active = nil
 }
 
 // sealLocked ends the newest segment and records its length: damage before that is then
@@ -222,6 +241,7 @@ func (l *Log) startSegmentLocked(rows uint64) error {
 		return err
 	}
 	l.active, l.seed = file, frameSeed(l.id, header.number)
+	l.out.Reset(file, header.encode())
 	return nil
 }
 

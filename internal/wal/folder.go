@@ -62,7 +62,7 @@ func (f folder) list() (listing, error) {
 			found.segments = append(found.segments, number)
 		} else if isLitter(name) {
 			found.litter = append(found.litter, name)
-		} else if strings.HasPrefix(name, statePrefix) {
+		} else if statePattern.MatchString(name) {
 			found.states = append(found.states, name)
 		}
 	}

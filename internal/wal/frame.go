@@ -1,9 +1,9 @@
 package wal
 
 import (
-	"bufio"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"math"
 
 	"github.com/openwit/openwit/internal/dedup"
@@ -47,8 +47,6 @@ const (
 	frameHeaderBytes      = 36
 	descriptionFixedBytes = 16
 	partBytes             = 9
-	// writeBufferBytes gathers small frames into one write. A larger payload is not copied.
-	writeBufferBytes = 64 << 10
 )
 
 type frameHeader struct {
@@ -107,6 +105,9 @@ func encodeFrame(f *Frame) (encodedFrame, error) {
 		len(f.Parts)*partBytes + len(f.Identities)*dedup.IdentityBytes + len(f.Dataset)
 	var payloadBytes int64
 	for _, part := range f.Parts {
+		if int(part.Table) >= len(schema.Tables) {
+			return encodedFrame{}, fmt.Errorf("there is no table %d", part.Table)
+		}
 		payloadBytes += int64(len(part.Payload))
 	}
 	if size := int64(headBytes) + payloadBytes; size > MaxFrameBytes {
@@ -138,15 +139,12 @@ func encodeFrame(f *Frame) (encodedFrame, error) {
 	return encodedFrame{f, header, head}, nil
 }
 
-// writeTo writes the frame, which will lie at offset. Errors are left for w.Flush to return.
-func (e encodedFrame) writeTo(w *bufio.Writer, seed uint32, offset, synced int64) {
+// writeTo writes the frame, which will lie at offset. w must keep its errors for a later Flush.
+func (e encodedFrame) writeTo(w io.Writer, seed uint32, offset, synced int64) {
 	e.header.sequence, e.header.synced = e.Sequence, synced
 	e.header.put(e.head, seed, offset)
 	_, _ = w.Write(e.head)
 	for _, part := range e.Parts {
-		if len(part.Payload) > w.Size() {
-			_ = w.Flush() // An empty buffer passes a large write straight through.
-		}
 		_, _ = w.Write(part.Payload)
 	}
 }

@@ -3,7 +3,6 @@
 package wal
 
 import (
-	"bufio"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -45,7 +44,7 @@ type Log struct {
 	// active is the newest segment's file while it takes frames, else nil.
 	active vfs.File
 	seed   uint32
-	out    *bufio.Writer
+	out    vfs.Appender
 	// sequence is the next one to give. Those of failed frames are not given again.
 	sequence        uint64
 	failing, closed bool
@@ -105,13 +104,30 @@ func (l *Log) countSegmentsLocked() {
 	l.segmentBytes.Store(bytes)
 }
 
-// Tidy deletes expired identities and merges their files. Call it every second or so.
-func (l *Log) Tidy(ctx context.Context) error { return l.identities.Tidy(ctx, l.room) }
+// Tidy deletes expired identities, merges their files, and saves those that a full disk had no room
+// for. Call it every second or so.
+func (l *Log) Tidy(ctx context.Context) error {
+	err := l.identities.Tidy(ctx, l.room)
+	l.releasing.Lock()
+	defer l.releasing.Unlock()
+	return errors.Join(err, l.saveReleased())
+}
+
+// saveReleased saves the identities of deleted segments, if some are only in memory. It needs releasing.
+func (l *Log) saveReleased() error {
+	if !l.unsaved {
+		return nil
+	}
+	err := l.identities.Save()
+	l.unsaved = err != nil
+	return err
+}
 
 // Replay visits, in order, the frames whose rows reach past from, as they were when it began. The
 // frames are the visitor's to keep. It may call Release; frames released meanwhile may be skipped.
 func (l *Log) Replay(from uint64, visit func(*Frame) error) error {
 	l.takeTurn()
+	l.closeActiveLocked() // A file that is written past the page cache must not be read meanwhile.
 	segments, closed := slices.Clone(l.segments), l.closed
 	l.endTurn()
 	if closed {
@@ -170,10 +186,8 @@ func (l *Log) Close() error {
 	}
 	l.closed = true
 	err := l.sealLocked()
-	if l.unsaved {
-		if err := l.identities.Save(); err != nil {
-			l.options.Logger.Warn("Could not save the identities of released frames: their retries will be stored again", zap.Error(err))
-		}
+	if err := l.saveReleased(); err != nil {
+		l.options.Logger.Warn("Could not save the identities of released frames: their retries will be stored again", zap.Error(err))
 	}
 	l.identities.Close()
 	return errors.Join(err, l.folderLock.Close())

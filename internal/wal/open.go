@@ -1,7 +1,6 @@
 package wal
 
 import (
-	"bufio"
 	"cmp"
 	"crypto/rand"
 	"errors"
@@ -35,6 +34,8 @@ type Options struct {
 	Logger           *zap.Logger
 	// OnHealth, if set, is told the error when appends begin to fail, and nil when they work again.
 	OnHealth func(error)
+	// OnPanic, if set, is told of each panic in an append, which then fails.
+	OnPanic func(task string)
 	// Now is the clock by which identities expire.
 	Now func() time.Time
 }
@@ -51,7 +52,6 @@ func Open(options Options) (*Log, error) {
 		folder:  folder{options.FS, options.Dir},
 		options: options,
 		turn:    make(chan struct{}, 1),
-		out:     bufio.NewWriterSize(nil, writeBufferBytes),
 	}
 	if err := l.load(); err != nil {
 		if l.identities != nil {
@@ -146,11 +146,10 @@ func (f folder) layout(files listing) (id logID, s state, segments []segment, er
 		}
 	}
 	for _, number := range files.segments {
-		if number < s.first {
-			continue
-		}
 		header, size, err := f.segmentHeader(number)
 		switch {
+		case number < s.first && (err != nil || header.id == id):
+			// It was released, and a crash came before its deletion.
 		case errors.Is(err, fileheader.ErrDamaged):
 			return corrupt(f.segmentPath(number), fileheader.ErrDamaged.Error())
 		case err != nil:
@@ -209,8 +208,10 @@ func (l *Log) recoverSegment(seg *segment) error {
 		return err
 	}
 	if seg.diskBytes > seg.length {
-		l.options.Logger.Warn("Trimming an unfinished write from the WAL", zap.String("file", r.path),
-			zap.Int64("offset", seg.length), zap.Int64("bytes", seg.diskBytes-seg.length))
+		if !r.isPadding(seg.length) {
+			l.options.Logger.Warn("Trimming an unfinished write from the WAL", zap.String("file", r.path),
+				zap.Int64("offset", seg.length), zap.Int64("bytes", seg.diskBytes-seg.length))
+		}
 		if err := r.file.Truncate(seg.length); err != nil {
 			return fmt.Errorf("trim %s at offset %d: %w", r.path, seg.length, err)
 		}

@@ -172,6 +172,16 @@ func (r *segmentReader) wasDurable() (bool, error) {
 	}
 }
 
+// isPadding reports whether the file ends, from offset on, with only the zeros that fill a block.
+func (r *segmentReader) isPadding(offset int64) bool {
+	if offset >= r.size || r.size-offset >= vfs.MaxBlockBytes {
+		return false
+	}
+	tail := make([]byte, r.size-offset)
+	_, err := r.file.ReadAt(tail, offset)
+	return err == nil && len(bytes.TrimLeft(tail, "\x00")) == 0
+}
+
 func (r *segmentReader) corruption(offset int64) error {
 	reason := errBadFrame.Error()
 	if r.size < r.stop {

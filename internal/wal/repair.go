@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/openwit/openwit/internal/dedup"
@@ -12,11 +13,14 @@ import (
 	"github.com/openwit/openwit/internal/vfs"
 )
 
-const damagedSuffix = ".damaged"
+const (
+	damagedSuffix    = ".damaged"
+	writeBufferBytes = 64 << 10
+)
 
 // Repair makes a corrupt log open again. It copies every intact frame, with its sequence, into one
-// new segment, so it needs as much free space as the log takes. Damaged segments are kept under
-// another name. A sound log is left alone, and a repair that was interrupted can be run again.
+// new segment, and each damaged segment to another name, so it needs free space for both. A sound
+// log is left alone, and a repair that was interrupted can be run again.
 func Repair(fs vfs.FS, dir string) (Report, error) {
 	report, err := folder{fs, dir}.repair()
 	if err != nil {
@@ -87,7 +91,10 @@ type salvage struct {
 	old state
 	// headers are those that are intact and belong to this log.
 	headers map[uint64]segmentHeader
+	// damaged are the segments to keep a copy of.
 	damaged []uint64
+	// renamed is set if the log could not keep its id.
+	renamed bool
 	report  Report
 
 	out     *bufio.Writer
@@ -108,9 +115,13 @@ func (s *salvage) survey() error {
 		} else if !errors.Is(err, fileheader.ErrDamaged) {
 			return err
 		}
-		if found, ok := parseStateName(name); ok && found.next >= s.old.next {
+		if found, ok := parseStateName(name); ok && found.supersedes(s.old) {
 			s.old = found
 		}
+	}
+	// Under its old id, a log that cannot tell how far it had counted would give a sequence twice.
+	if s.old.next == 0 && len(s.files.segments) == 0 {
+		s.id = logID{}
 	}
 	if s.old.next == 0 && len(s.files.segments) > 0 {
 		s.old.first, s.old.next = s.files.segments[0], s.files.segments[len(s.files.segments)-1]+1
@@ -128,16 +139,24 @@ func (s *salvage) survey() error {
 		if header.id == s.id && header.number == number {
 			s.headers[number] = header
 			s.old.sequenceLimit = max(s.old.sequenceLimit, header.sequenceLimit)
+		} else if number < s.old.first {
+			s.damaged = append(s.damaged, number) // It is not this log's to delete.
 		}
 	}
 	if s.id == (logID{}) {
-		s.id = newID()
+		s.id, s.renamed, s.old.released = newID(), true, 0
 	}
 	return nil
 }
 
-// rebuild writes the new segment and then switches to it. Until its last step Open still refuses
-// the folder, and every intact frame is in an old segment or in the new one.
+// supersedes picks between two state files. Of two that list the same segments, the one with the
+// higher limit is either the later or the unsealed one, so it hides no frame.
+func (s state) supersedes(other state) bool {
+	return s.next > other.next || s.next == other.next && s.sequenceLimit >= other.sequenceLimit
+}
+
+// rebuild writes the new segment and then switches to it. No old segment is touched before the
+// switch, so a repair that is run again finds the frames in the same order.
 func (s *salvage) rebuild() error {
 	number := max(s.old.next, 1)
 	if n := len(s.files.segments); n > 0 {
@@ -151,20 +170,15 @@ func (s *salvage) rebuild() error {
 	}
 	_ = file.Close()
 	for _, damaged := range s.damaged {
-		path := s.segmentPath(damaged)
-		if err := s.fs.Rename(path, path+damagedSuffix); err != nil {
+		if err := s.setAside(s.segmentPath(damaged)); err != nil {
 			return err
 		}
-		s.report.SetAside = append(s.report.SetAside, path+damagedSuffix)
 	}
 	// Saved identities may vouch for lost frames, and would turn away whoever sends those again.
-	if len(s.report.Losses) > 0 {
-		err = dedup.Forget(s.fs, s.dir)
-	} else {
-		err = s.fs.SyncDir(s.dir)
-	}
-	if err != nil {
-		return err
+	if len(s.report.Losses) > 0 || s.renamed {
+		if err := dedup.Forget(s.fs, s.dir); err != nil {
+			return err
+		}
 	}
 	repaired := state{
 		first: number, next: number + 1, sealedLength: s.written,
@@ -187,6 +201,23 @@ func (s *salvage) rebuild() error {
 		}
 	}
 	return nil
+}
+
+func (s *salvage) setAside(path string) error {
+	original, err := s.fs.Open(path)
+	if err != nil {
+		return err
+	}
+	defer original.Close()
+	kept, err := vfs.Publish(s.fs, path+damagedSuffix, func(w io.Writer) error {
+		_, err := io.Copy(w, io.NewSectionReader(original, 0, math.MaxInt64))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	s.report.SetAside = append(s.report.SetAside, path+damagedSuffix)
+	return kept.Close()
 }
 
 func (s *salvage) copyAll(w io.Writer, header segmentHeader) error {
@@ -225,12 +256,17 @@ func (s *salvage) copySegment(number uint64) error {
 	}
 	defer r.close()
 	_, intact := s.headers[number]
+	if length == 0 && r.size < fileheader.Size {
+		s.lose(Loss{Path: r.path, Bytes: r.size})
+	}
 	for {
 		offset := r.offset
 		frame, err := r.next(0)
 		switch {
 		case err == nil:
 			err = s.save(frame)
+		case errors.Is(err, errBadFrame) && length == 0 && r.isPadding(offset):
+			err = io.EOF
 		case errors.Is(err, errBadFrame):
 			intact = false
 			_, err = r.resync()

@@ -14,7 +14,7 @@ type Report struct {
 	Frames int
 	Rows   uint64
 	Losses []Loss
-	// SetAside lists where the damaged files were moved to. Openwit never reads or deletes them.
+	// SetAside lists where the damaged files were copied to. Openwit never reads or deletes them.
 	SetAside []string
 }
 
@@ -22,7 +22,7 @@ type Report struct {
 type Loss struct {
 	Path   string
 	Offset int64
-	// Bytes is 0 if the file is missing.
+	// Bytes is 0 if the file is missing or empty.
 	Bytes int64
 	// After and Before are the receive times of the intact frames on either side, or 0 for none.
 	After, Before int64
@@ -31,7 +31,7 @@ type Loss struct {
 func (l Loss) String() string {
 	text := fmt.Sprintf("%d bytes at offset %d of %s", l.Bytes, l.Offset, l.Path)
 	if l.Bytes == 0 {
-		text = "all of " + l.Path + ", which is missing"
+		text = "all of " + l.Path + ", which is missing or empty"
 	}
 	if l.After != 0 {
 		text += ", received after " + time.Unix(0, l.After).UTC().Format(time.RFC3339Nano)

@@ -1,6 +1,7 @@
 package wal
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -47,13 +48,20 @@ type segmentHeader struct {
 	sequenceLimit uint64
 }
 
-func (h segmentHeader) write(w io.Writer) error {
+func (h segmentHeader) encode() []byte {
 	var fields fileheader.Fields
 	copy(fields[:], h.id[:])
 	binary.LittleEndian.PutUint64(fields[16:], h.number)
 	binary.LittleEndian.PutUint64(fields[24:], uint64(h.previousLength))
 	binary.LittleEndian.PutUint64(fields[32:], h.sequenceLimit)
-	return segmentFormat().Write(w, fields)
+	var encoded bytes.Buffer
+	_ = segmentFormat().Write(&encoded, fields)
+	return encoded.Bytes()
+}
+
+func (h segmentHeader) write(w io.Writer) error {
+	_, err := w.Write(h.encode())
+	return err
 }
 
 func readSegmentHeader(file io.ReaderAt) (segmentHeader, error) {

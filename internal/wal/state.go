@@ -3,6 +3,7 @@ package wal
 import (
 	"fmt"
 	"io"
+	"regexp"
 
 	"github.com/openwit/openwit/internal/fileheader"
 	"github.com/openwit/openwit/internal/vfs"
@@ -25,6 +26,9 @@ const (
 	statePrefix = "state-"
 	stateLayout = statePrefix + "%d-%d-%d-%d-%d-"
 )
+
+// statePattern is strict because Repair deletes state files, in whatever folder it is given.
+var statePattern = regexp.MustCompile(`^` + statePrefix + `(\d+-){5}[0-9a-f]{8}$`)
 
 func stateFormat() fileheader.Format {
 	return fileheader.Format{Magic: "OWWALLOG", Version: 1, OldestReader: 1}

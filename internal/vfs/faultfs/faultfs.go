@@ -56,6 +56,7 @@ type disk struct {
 	mu      sync.Mutex
 	random  *rand.Rand
 	limit   int64
+	block   int
 	dirs    map[string]bool
 	names   map[string]*inode
 	durable map[string]*inode
@@ -85,6 +86,7 @@ func New() *FS {
 	return mount(&disk{
 		random:  rand.New(rand.NewPCG(1, 1)),
 		limit:   -1,
+		block:   1,
 		dirs:    map[string]bool{},
 		names:   map[string]*inode{},
 		durable: map[string]*inode{},
@@ -105,6 +107,13 @@ func (f *FS) SetLimit(bytes int64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.limit = bytes
+}
+
+// SetBlockBytes sets what files answer as a vfs.CacheBypasser. It is 1 at first.
+func (f *FS) SetBlockBytes(bytes int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.block = bytes
 }
 
 // Used returns the total size of the files.
@@ -149,6 +158,7 @@ func (f *FS) Crash(random *rand.Rand) *FS {
 	return mount(&disk{
 		random:  rand.New(rand.NewPCG(random.Uint64(), 1)),
 		limit:   f.limit,
+		block:   f.block,
 		dirs:    maps.Clone(f.dirs),
 		names:   names,
 		durable: maps.Clone(names),

@@ -135,6 +135,12 @@ func (f *file) Sync() error {
 	})
 }
 
+func (f *file) BypassCache() int {
+	f.fs.mu.Lock()
+	defer f.fs.mu.Unlock()
+	return f.fs.block
+}
+
 func (f *file) Size() (int64, error) {
 	f.fs.mu.Lock()
 	defer f.fs.mu.Unlock()

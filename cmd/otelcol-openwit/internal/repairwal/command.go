@@ -19,8 +19,9 @@ func Command() *cobra.Command {
 		Short: "Save every intact frame of a corrupt write-ahead log",
 		Long: `Save every intact frame of the write-ahead log in DIR, so that Openwit starts again, and list what was lost.
 
-Stop Openwit first. The repair needs as much free space as the log takes. Damaged files are kept
-beside the log, a sound log is left alone, and a repair that was interrupted can be run again.`,
+Stop Openwit first, and run this as the user that runs it. The repair needs free space for a second
+copy of the log, and for a copy of each damaged file, which it keeps beside the log. A sound log is
+left alone, and a repair that was interrupted can be run again.`,
 		Example: "  otelcol-openwit repair-wal ./openwit-data/wal",
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) != 1 || args[0] == "" {

@@ -170,7 +170,7 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 	errs = errors.Join(errs, err)
 	builder.OpenwitWalPanics, err = builder.meter.Int64Counter(
 		"otelcol_openwit_wal_panics",
-		metric.WithDescription("Panics in background work, which was then restarted. [Development]"),
+		metric.WithDescription("Panics in an append, which then failed, or in background work, which was then restarted. [Development]"),
 		metric.WithUnit("{panic}"),
 	)
 	errs = errors.Join(errs, err)

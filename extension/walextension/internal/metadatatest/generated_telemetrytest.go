@@ -70,7 +70,7 @@ func AssertEqualOpenwitWalIdentities(t *testing.T, tt *componenttest.Telemetry, 
 func AssertEqualOpenwitWalPanics(t *testing.T, tt *componenttest.Telemetry, dps []metricdata.DataPoint[int64], opts ...metricdatatest.Option) {
 	want := metricdata.Metrics{
 		Name:        "otelcol_openwit_wal_panics",
-		Description: "Panics in background work, which was then restarted. [Development]",
+		Description: "Panics in an append, which then failed, or in background work, which was then restarted. [Development]",
 		Unit:        "{panic}",
 		Data: metricdata.Sum[int64]{
 			Temporality: metricdata.CumulativeTemporality,
