@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/xpdata/entity"
 )
 
 // recordHasher gives each record of a request a key that depends on its content, resource and
@@ -52,6 +53,13 @@ func (h *recordHasher) resource(resource pcommon.Resource, schemaURL string) Key
 	h.texts(schemaURL)
 	h.attributes(resource.Attributes())
 	h.numbers(uint64(resource.DroppedAttributesCount()))
+	for _, ref := range entity.ResourceEntityRefs(resource).All() {
+		h.texts(ref.SchemaUrl(), ref.Type())
+		h.length(ref.IdKeys().Len())
+		h.texts(ref.IdKeys().AsRaw()...)
+		h.length(ref.DescriptionKeys().Len())
+		h.texts(ref.DescriptionKeys().AsRaw()...)
+	}
 	return hash(h.content)
 }
 

@@ -31,9 +31,8 @@ func (c *clock) proves(timestamp pcommon.Timestamp) bool {
 	if t == 0 || t > math.MaxInt64 {
 		return false
 	}
-	// A sender that scales milliseconds in floating point gets low digits that no clock gave it.
 	nearest := (t + millisecond/2) / millisecond * millisecond
-	if t != nearest && t != uint64(float64(nearest)) {
+	if t != nearest && !isRounding(t, nearest) {
 		return true
 	}
 	if c.first == 0 {
@@ -42,6 +41,13 @@ func (c *clock) proves(timestamp pcommon.Timestamp) bool {
 	c.distinct = c.distinct || nearest != c.first
 	c.millisecond = c.millisecond || nearest%second != 0
 	return c.distinct && c.millisecond
+}
+
+// isRounding reports whether t is what a sender gets for a whole millisecond when it scales
+// milliseconds or seconds in floating point: low digits that no clock gave it.
+func isRounding(t, exact uint64) bool {
+	seconds := float64(exact/millisecond) / 1000
+	return t == uint64(float64(exact)) || t == uint64(seconds*second)
 }
 
 func recognisableLogs(logs plog.Logs) bool {

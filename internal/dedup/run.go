@@ -25,7 +25,7 @@ const (
 	sumBytes       = 4
 	pageBytes      = pageIdentities*IdentityBytes + sumBytes
 	keyBytes       = 16
-	streamBytes    = 64 * pageBytes
+	streamBytes    = 16 * pageBytes
 	runSuffix      = ".ids"
 )
 

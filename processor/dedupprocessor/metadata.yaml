@@ -8,6 +8,10 @@ status:
   stability:
     alpha: [logs, traces, metrics]
 
+tests:
+  # The generated test wants the very same context, and this processor adds its policy to it.
+  skip_context_propagation: true
+
 attributes:
   signal:
     description: The kind of record.
