@@ -51,17 +51,6 @@ func (b *Batch) Size() int { return int(unsafe.Sizeof(*b)) + cap(b.Payload) + ca
 // Columns is the number of stored columns.
 func (b *Batch) Columns() int { return len(b.tags) }
 
-// Keys lists the attribute keys that have a value in some row.
-func (b *Batch) Keys() []schema.Key {
-	var keys []schema.Key
-	for i := range b.Columns() {
-		if key := b.Label(i).Key(); key.Place != schema.Builtin {
-			keys = append(keys, key)
-		}
-	}
-	return keys
-}
-
 // Label is a key as batches store it: its place, its kind, then its name.
 type Label []byte
 

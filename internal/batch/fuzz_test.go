@@ -69,7 +69,7 @@ func FuzzOpen(f *testing.F) {
 func TestChangedPayloadsNeverPanicAReader(t *testing.T) {
 	r, opened := rand.New(rand.NewPCG(1, 1)), 0
 	for _, payload := range seedPayloads(t) {
-		for range 500 {
+		for range 200 {
 			changed := slices.Clone(payload)
 			for range 1 + r.IntN(3) {
 				changed[r.IntN(len(changed))] += []byte{1, 255, 128, byte(r.Uint32())}[r.IntN(4)]

@@ -96,6 +96,7 @@ func (w *workspace) rank() []column.Span {
 	if w.rows == int(w.end) {
 		return []column.Span{{End: w.end}}
 	}
+	w.markPresent()
 	words, base := w.presentWords(), w.first&^63
 	w.before = resize(w.before, len(words))
 	edges := w.edges[:0]
@@ -110,10 +111,12 @@ func (w *workspace) rank() []column.Span {
 		}
 		inside = word >> 63
 	}
-	w.edges = append(edges, w.end)
-	spans := make([]column.Span, len(w.edges)/2)
+	// A span that ends with the last word has no second edge yet.
+	edges = append(edges, w.end)
+	w.edges = edges
+	spans := make([]column.Span, len(edges)/2)
 	for i := range spans {
-		spans[i] = column.Span{Start: w.edges[2*i], End: w.edges[2*i+1]}
+		spans[i] = column.Span{Start: edges[2*i], End: edges[2*i+1]}
 	}
 	for i := range w.pieces {
 		row := w.pieces[i].row - base

@@ -22,7 +22,8 @@ type cells struct {
 	// shared says that all the rows of a piece have one value.
 	shared bool
 
-	// present holds the rows that have a value, which lie from first up to end. rows counts them.
+	// present holds the rows that have a value, though not all before markPresent. They lie from
+	// first up to end, and rows counts them.
 	present    rowset.Set
 	first, end uint32
 	rows       int
@@ -41,6 +42,16 @@ type piece struct {
 // text gives a piece's values from one up to another, laid end to end.
 func (c *cells) text(p piece, from, to uint32) []byte {
 	return c.texts[p.text][c.numbers[p.value+from]:c.numbers[p.value+to]]
+}
+
+// markPresent adds the pieces without gaps to c.present. It is put off since a column that has a
+// value in every row never needs it.
+func (c *cells) markPresent() {
+	for _, p := range c.pieces {
+		if !c.present.Has(p.row) {
+			c.present.AddRange(p.row, p.row+p.rows)
+		}
+	}
 }
 
 // presentWords is the words of c.present from the first to the last that has a row.
@@ -112,7 +123,6 @@ func (c *cells) addRange(stretches []stretch, start, end, value uint32) {
 		if !c.shared {
 			first += from - start
 		}
-		c.present.AddRange(row, row+to-from)
 		c.addPiece(row, row+to-from, to-from, first)
 	}
 }
@@ -137,6 +147,9 @@ func (c *cells) addRows(stretches []stretch, rows []int64, value uint32) {
 }
 
 func (c *cells) addPiece(row, end, rows, value uint32) {
+	if len(c.pieces) == cap(c.pieces) {
+		c.pieces = grow(c.pieces, 1)
+	}
 	c.pieces = append(c.pieces, piece{row: row, rows: rows, value: value, text: uint32(len(c.texts) - 1)})
 	c.first, c.end, c.rows = min(c.first, row), max(c.end, end), c.rows+int(rows)
 }

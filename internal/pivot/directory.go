@@ -49,8 +49,8 @@ func (s *Selection) readDirectory() []keyEntry {
 				continue // No encoder repeats a label. Like Find, believe the first.
 			}
 			ref, size, before := src.Ref(j), int(src.Ref(j+1)-src.Ref(j)), entry.rows
-			if src.Read(ref, &c); src.whole && !c.Shared && before > 0 {
-				entry.rows, entry.textBytes = entry.rows+c.Count, entry.textBytes+size
+			if src.Read(ref, &c); src.whole && before > 0 {
+				entry.countWhole(&c, size)
 			} else {
 				w.add(src, &c, entry.key.Kind)
 				entry.count(&w.cells)
@@ -63,6 +63,20 @@ func (s *Selection) readDirectory() []keyEntry {
 		}
 	}
 	return slices.DeleteFunc(entries, func(entry keyEntry) bool { return entry.rows == 0 })
+}
+
+// countWhole is a faster count, for a later part of so many bytes that is all selected.
+func (entry *keyEntry) countWhole(c *batch.Column, size int) {
+	if !c.Shared {
+		entry.rows, entry.textBytes = entry.rows+c.Count, entry.textBytes+size
+		return
+	}
+	for i := range c.Count {
+		start, end := c.Rows(i)
+		if entry.rows += end - start; !entry.key.Kind.IsFixed() {
+			entry.textBytes += (end - start) * int(c.Number(i))
+		}
+	}
 }
 
 func (entry *keyEntry) count(c *cells) {

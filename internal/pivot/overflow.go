@@ -47,6 +47,7 @@ func (o *objects) add(key schema.Key, c *cells) {
 	// one holds a value at a time, in the form that jsontext takes.
 	one := column.Vector{Words: make([]int64, 1), Text: column.Strings{Offsets: make([]uint32, 2)}}
 	written := -1
+	c.markPresent()
 	for _, p := range c.pieces {
 		row := p.row
 		for i := range p.rows {
