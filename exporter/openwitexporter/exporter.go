@@ -117,7 +117,7 @@ func (e *signalExporter[T]) store(ctx context.Context, data T) error {
 	}
 	write := func(identities []dedup.Identity) error {
 		err := shared.store.Append(ctx, e.config.Dataset, encoded, identities)
-		if errors.Is(err, wal.ErrTooLarge) {
+		if errors.Is(err, wal.ErrTooLarge) || errors.Is(err, store.ErrTooLarge) {
 			return permanent(err)
 		}
 		return err

@@ -121,6 +121,24 @@ func TestBadRecordsAreHandledWithoutAProcessor(t *testing.T) {
 	assert.EqualValues(t, 1, c.counter("rejected_records"))
 }
 
+func TestConfigAddsAndRemovesIndexes(t *testing.T) {
+	bloom, text := catalog.Index{Field: schema.Service.ID, Kind: "bloom"}, catalog.Index{Field: schema.BodyText.ID, Kind: "full_text"}
+	indexesWith := func(config string) []catalog.Index {
+		c := newCollector(t)
+		require.NoError(t, startExporter(c, createLogs, config).ConsumeLogs(t.Context(), storetest.Logs(0, 5000)))
+		c.flush()
+		indexes, err := c.catalog.Catalog().Indexes(t.Context(), 1)
+		require.NoError(t, err)
+		return indexes
+	}
+	automatic := indexesWith("")
+	assert.Contains(t, automatic, text)
+	assert.NotContains(t, automatic, bloom)
+	ruled := indexesWith("indexes: {fields: [{name: service, add: [bloom]}, {name: body, remove: [full_text]}]}")
+	assert.Contains(t, ruled, bloom)
+	assert.NotContains(t, ruled, text)
+}
+
 func TestARetryIsStoredOncePerDataset(t *testing.T) {
 	c := newCollector(t)
 	ctx := dedup.WithPolicy(t.Context(), dedup.Policy{Mode: dedup.Request, Window: time.Hour})
@@ -181,11 +199,12 @@ func TestExportersOfOneLogMustAgree(t *testing.T) {
 	c := newCollector(t)
 	startExporter(c, createLogs, "")
 	for config, want := range map[string]string{
-		`flush: {max_rows: 5}`:              "differ in flush",
-		`buffer: {max_wait: 1s}`:            "differ in buffer",
-		`flight: {endpoint: "127.0.0.1:0"}`: "differ in flight",
-		`wal: openwit_wal/other`:            "wal: openwit_wal/other is not an openwit_wal extension",
-		`catalog: openwit_wal`:              "catalog: openwit_wal is not an openwit_catalog extension",
+		`flush: {max_rows: 5}`:                         "differ in flush",
+		`buffer: {max_wait: 1s}`:                       "differ in buffer",
+		`flight: {endpoint: "127.0.0.1:0"}`:            "differ in flight",
+		`indexes: {fields: [{name: a, add: [bloom]}]}`: "differ in indexes",
+		`wal: openwit_wal/other`:                       "wal: openwit_wal/other is not an openwit_wal extension",
+		`catalog: openwit_wal`:                         "catalog: openwit_wal is not an openwit_catalog extension",
 	} {
 		_, err := tryExporter(c, createTraces, config)
 		require.ErrorContains(t, err, want)

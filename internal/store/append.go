@@ -19,6 +19,9 @@ var (
 	ErrClosed     = errors.New("the store is shutting down")
 )
 
+// ErrTooLarge marks a request that can never be stored whole.
+var ErrTooLarge = errors.New("the request is too large")
+
 // Append returns once the rows are durable and can be queried. It touches neither the catalog nor
 // the bucket, and keeps the payloads. Ending ctx only ends the wait for room in the buffer.
 func (s *Store) Append(ctx context.Context, dataset string, encoded []batch.Encoded, identities []dedup.Identity) error {
@@ -50,8 +53,13 @@ func (s *Store) append(ctx context.Context, dataset string, encoded []batch.Enco
 		if err != nil {
 			return err
 		}
+		weight := loadOf(opened)
+		if weight.values > maxRequestValues {
+			return fmt.Errorf("%w: its %d rows have %d values, counting a resource's and a scope's attributes once a row, and the limit is %d; "+
+				"send fewer records a request", ErrTooLarge, opened.Rows, opened.Values, maxRequestValues)
+		}
 		batches[i] = opened
-		size += int64(opened.Size())
+		size += weight.bytes
 	}
 
 	room, err := s.buffers.reserve(ctx, size)

@@ -44,13 +44,12 @@ type buffer struct {
 	// batches is shared with readers, so its elements are never overwritten.
 	batches  []*batch.Batch
 	arrivals []arrival
-	rows     int
-	bytes    int64
+	load
 }
 
 type arrival struct {
 	at   time.Time
-	size int64
+	load load
 	// addedBefore is buffers.added as it was then.
 	addedBefore int64
 }
@@ -74,14 +73,13 @@ func (b *buffers) add(batches []*batch.Batch) {
 func (b *buffers) addLocked(batches []*batch.Batch) {
 	now, startsClock := time.Now(), false
 	for _, added := range batches {
-		table, size := &b.tables[added.Table], int64(added.Size())
+		table, weight := &b.tables[added.Table], loadOf(added)
 		startsClock = startsClock || len(table.batches) == 0
 		table.batches = append(table.batches, added)
-		table.arrivals = append(table.arrivals, arrival{at: now, size: size, addedBefore: b.added})
-		table.rows += added.Rows
-		table.bytes += size
-		b.held += size
-		b.added += size
+		table.arrivals = append(table.arrivals, arrival{at: now, load: weight, addedBefore: b.added})
+		table.load = table.plus(weight)
+		b.held += weight.bytes
+		b.added += weight.bytes
 		b.next = sequenceOf(added) + uint64(added.Rows)
 	}
 	if _, wait := b.dueLocked(now); wait <= 0 || startsClock {
@@ -124,7 +122,7 @@ func (b *buffers) dueLocked(now time.Time) (schema.Table, time.Duration) {
 		return largest, 0
 	}
 	for _, table := range schema.Tables {
-		if t := &b.tables[table]; t.rows >= b.limits.FlushRows || t.bytes >= b.limits.FlushBytes {
+		if b.tables[table].fillsFlush(b.limits) {
 			return table, 0
 		}
 	}
@@ -137,9 +135,9 @@ func (b *buffers) cut(table schema.Table, settled uint64) ([]*batch.Batch, catal
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	t := &b.tables[table]
-	count, rows, bytes := 0, 0, int64(0)
-	for ; count < len(t.batches) && rows < b.limits.FlushRows && bytes < b.limits.FlushBytes; count++ {
-		rows, bytes = rows+t.batches[count].Rows, bytes+t.arrivals[count].size
+	count := 0
+	for taken := (load{}); count < len(t.batches) && !taken.fillsFlush(b.limits); count++ {
+		taken = taken.plus(t.arrivals[count].load)
 	}
 	var positions catalog.Positions
 	for _, other := range schema.Tables {
@@ -161,10 +159,9 @@ func (b *buffers) drop(table schema.Table, count int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	t := &b.tables[table]
-	for i := range count {
-		t.rows -= t.batches[i].Rows
-		t.bytes -= t.arrivals[i].size
-		b.held -= t.arrivals[i].size
+	for _, dropped := range t.arrivals[:count] {
+		t.load = t.minus(dropped.load)
+		b.held -= dropped.load.bytes
 	}
 	// A new array lets the dropped batches be collected.
 	t.batches = append([]*batch.Batch(nil), t.batches[count:]...)

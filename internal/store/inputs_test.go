@@ -15,6 +15,7 @@ import (
 	"github.com/openwit/openwit/internal/catalog"
 	"github.com/openwit/openwit/internal/column"
 	"github.com/openwit/openwit/internal/schema"
+	"github.com/openwit/openwit/internal/store"
 	"github.com/openwit/openwit/internal/store/storetest"
 )
 
@@ -105,6 +106,22 @@ func TestKeyExplosions(t *testing.T) {
 			assert.Nil(t, later.Column(schema.Overflow.ID))
 		})
 	}
+}
+
+func TestWideResourcesDoNotSwellAFlush(t *testing.T) {
+	r := storetest.New(t).Start()
+	sendWide := func(first, count int) error {
+		logs := storetest.Logs(first, count)
+		for k := range 2000 {
+			logs.ResourceLogs().At(0).Resource().Attributes().PutInt(fmt.Sprint("label", k), 1)
+		}
+		return storetest.Deliver(r, logs, batch.EncodeLogs)
+	}
+	require.ErrorIs(t, sendWide(0, 51_000), store.ErrTooLarge)
+	require.NoError(t, sendWide(0, 13_000))
+	sendLogs(t, r, 13_000, 1)
+	awaitFiles(t, r, schema.Logs, 1)
+	assert.Equal(t, 13_000, r.Files(schema.Logs)[0].Rows)
 }
 
 func TestATrickleMakesOneFile(t *testing.T) {

@@ -134,6 +134,25 @@ func TestADamagedFileKeepsItsSidecarAndStopsNoOther(t *testing.T) {
 	assert.FileExists(t, inBucket(damaged.IndexPath))
 }
 
+func TestTheConfigurationNamesTheStoreAndItsIndexes(t *testing.T) {
+	r := startStore(t, 1)
+	config := filepath.Join(t.TempDir(), "openwit.yaml")
+	require.NoError(t, os.WriteFile(config, []byte(`
+extensions:
+  openwit_catalog: {url: "${STORE}/catalog.db", bucket: "${env:STORE}/bucket"}
+exporters:
+  debug:
+  openwit/main:
+    indexes: {fields: [{name: "*", remove: [zone_map, bitmap, bloom, full_text]}, {name: service, add: [bloom]}]}
+`), 0o600))
+	t.Setenv("STORE", env.DataDir())
+	useDataFolder(t)
+	mustRebuild(t, 1, 1, "--config", config)
+	indexes, err := r.catalog.Indexes(t.Context(), r.files()[0].ID)
+	require.NoError(t, err)
+	assert.Equal(t, []catalog.Index{{Field: schema.Service.ID, Kind: "bloom"}}, indexes)
+}
+
 func TestNoStoreIsCreated(t *testing.T) {
 	useDataFolder(t)
 	_, err := run(t)
