@@ -233,7 +233,8 @@ func (l *Log) startSegmentLocked(rows uint64) error {
 	longer.next, longer.sealedLength, longer.sequenceLimit = header.number+1, 0, header.sequenceLimit
 	err = l.setStateLocked(longer)
 	if header.number < l.state.next {
-		l.segments = append(kept, segment{number: header.number, length: fileheader.Size, diskBytes: fileheader.Size})
+		kept = append(kept, segment{number: header.number, length: fileheader.Size, diskBytes: fileheader.Size})
+		l.segments = kept
 		l.countSegmentsLocked()
 	}
 	if err != nil {
