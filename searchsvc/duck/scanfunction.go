@@ -99,15 +99,7 @@ func (s *Scan) estimate() int {
 }
 
 func addColumn(info api.BindInfo, name string, typ query.Type) {
-	logical := api.CreateLogicalType([...]api.Type{
-		query.Text:  api.TypeVarchar,
-		query.Int:   api.TypeBigInt,
-		query.Uint:  api.TypeUBigInt,
-		query.Float: api.TypeDouble,
-		query.Bool:  api.TypeBoolean,
-		query.Time:  api.TypeTimestampNS,
-		query.Huge:  api.TypeHugeInt,
-	}[typ])
+	logical := api.CreateLogicalType(scanTypes[typ])
 	defer api.DestroyLogicalType(&logical)
 	api.BindAddResultColumn(info, name, logical)
 }

@@ -6,6 +6,7 @@ import (
 	api "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/openwit/openwit/internal/jsontext"
+	"github.com/openwit/openwit/searchsvc/query"
 )
 
 // Vector is one column of a Batch. It is read in place, with no call into DuckDB.
@@ -14,6 +15,9 @@ type Vector struct {
 	data     unsafe.Pointer
 	validity unsafe.Pointer
 	children []Vector
+	// scanned is set for a column that came from a scan and never entered DuckDB. It has the NULLs
+	// and the text, while data points at its words.
+	scanned *query.Values
 }
 
 // listEntry is the place of one list's elements in the child vector.
@@ -41,6 +45,13 @@ func readVector(vector api.Vector, typ *dataType) Vector {
 
 func (v *Vector) at(row int) unsafe.Pointer { return unsafe.Add(v.data, row*v.typ.size) }
 
+func (v *Vector) text(row int) []byte {
+	if v.scanned != nil {
+		return v.scanned.Text.At(row)
+	}
+	return stringAt(v.at(row))
+}
+
 // elements gives the rows of the child vector that make up a list, an array or a map.
 func (v *Vector) elements(row int) (start, end int) {
 	if v.typ.id == api.TypeArray {
@@ -55,6 +66,9 @@ func (v *Vector) member(row int) *Vector { return &v.children[1+*(*uint8)(v.chil
 
 // IsNull reports whether a row is NULL.
 func (v *Vector) IsNull(row int) bool {
+	if v.scanned != nil {
+		return v.scanned.Nulls != nil && v.scanned.Nulls.Has(uint32(row))
+	}
 	if v.validity == nil {
 		return v.typ.id == api.TypeSQLNull
 	}
@@ -73,7 +87,7 @@ func (v *Vector) AppendText(dst []byte, row int) []byte {
 	case v.IsNull(row):
 		return dst
 	case v.typ.id == api.TypeVarchar:
-		return append(dst, stringAt(v.at(row))...)
+		return append(dst, v.text(row)...)
 	case v.typ.id == api.TypeEnum:
 		return append(dst, v.label(row)...)
 	case v.typ.id == api.TypeUnion:
@@ -94,9 +108,9 @@ func (v *Vector) AppendJSON(dst []byte, row int) []byte {
 	switch v.typ.id {
 	case api.TypeVarchar:
 		if v.typ.json != nil {
-			return appendEmbedded(dst, stringAt(v.at(row)), v.typ.json)
+			return appendEmbedded(dst, v.text(row), v.typ.json)
 		}
-		return appendQuoted(dst, stringAt(v.at(row)))
+		return appendQuoted(dst, v.text(row))
 	case api.TypeEnum:
 		return jsontext.AppendString(dst, v.label(row))
 	case api.TypeList, api.TypeArray:
