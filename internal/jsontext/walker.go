@@ -87,7 +87,7 @@ func (w *Walker) Lookup(text []byte, path string) (Value, bool) {
 	return w.valueOf(text, m), true
 }
 
-// mayHold turns away most texts that lack the path, at a tenth of the cost of a scan. The path's last
+// mayHold turns away most texts that lack the path, at a fraction of the cost of a scan. The path's last
 // key must be there as it is spelt, unless escapes or repairs can make it.
 func mayHold(text []byte, path string) bool {
 	if byteAt(text, skipSpace(text, 0)) != '{' {

@@ -89,7 +89,8 @@ func readDictionary(ctx context.Context, r column.RangeReader, leaves []storedLe
 // parseIndex sets l.offsets, and returns the first row of each page and then rows.
 func (l *storedLeaf) parseIndex(data []byte, rows int) ([]uint32, error) {
 	offsets, firstRows, ok := parseOffsetIndex(data)
-	l.offsets, firstRows = append(offsets, l.end()), append(firstRows, int64(rows))
+	offsets, firstRows = append(offsets, l.end()), append(firstRows, int64(rows))
+	l.offsets = offsets
 	ok = ok && l.offsets[0] == l.data && firstRows[0] == 0
 	pages := make([]uint32, len(firstRows))
 	for i := 1; i < len(pages); i++ {

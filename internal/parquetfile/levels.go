@@ -23,7 +23,7 @@ type levelEncoder struct {
 // appendLevels appends the levels of the rows from start to end, with their length before them.
 // present starts at or before the first span that reaches past start.
 func (e *levelEncoder) appendLevels(dst []byte, present []column.Span, start, end uint32) []byte {
-	e.out = append(dst, make([]byte, lengthBytes)...)
+	e.out = binary.LittleEndian.AppendUint32(dst, 0)
 	row := start
 	for _, span := range present {
 		if span.Start >= end {

@@ -45,7 +45,7 @@ func keyValues(meta Meta, fields []schema.Field, indexChecksum uint32) []format.
 	add(keyDataset, meta.Dataset)
 	add(keyMoreDerived, strconv.FormatBool(meta.MoreDerived))
 	for _, field := range fields {
-		addNumbered(keyField, int(field.ID), field.Key.String())
+		addNumbered(keyField, int(field.ID), field.String())
 	}
 	for i, key := range meta.Derived {
 		addNumbered(keyDerived, i, key.String())

@@ -106,7 +106,7 @@ func decodePlainText(text *column.Strings, l leaf, src []byte, count int) error 
 		for i := range ends {
 			ends[i] = uint32(len(data) + width*(i+1))
 		}
-		text.Data = append(data, src...)
+		text.Data = append(text.Data, src...)
 		return nil
 	}
 	for i := range ends {

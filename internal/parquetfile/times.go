@@ -11,7 +11,7 @@ import (
 
 // A time is stored as its microseconds, which is all that Iceberg's timestamps hold, and the
 // nanoseconds past them. Only the observed time is stored otherwise, as its delay after the row's
-// timestamp: the two are mostly equal or close, and apart they would be a third of a log file.
+// timestamp: the two are mostly equal or close, and a time of its own would add a sixth to a log file.
 
 const nanosPerMicro = 1000
 
