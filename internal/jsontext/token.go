@@ -104,7 +104,7 @@ func escapeAt(text []byte, i int) (r rune, size int) {
 }
 
 // appendUnescaped decodes what lies between the quotes of a string that scanString passed. As
-// with all stored text, a NUL or what is not Unicode becomes U+FFFD.
+// with all stored text, what is not Unicode becomes U+FFFD.
 func appendUnescaped(dst, raw []byte) []byte {
 	for i := 0; i < len(raw); {
 		if end := skipPlain(raw, i); end > i {
@@ -122,9 +122,6 @@ func appendUnescaped(dst, raw []byte) []byte {
 			if r = utf16.DecodeRune(r, low); r != utf8.RuneError {
 				i += lowSize
 			}
-		}
-		if r == 0 {
-			r = utf8.RuneError
 		}
 		dst = utf8.AppendRune(dst, r)
 	}

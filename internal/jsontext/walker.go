@@ -27,7 +27,7 @@ type Value struct {
 	Kind schema.Kind
 	// Word holds an Int, a Double or a Bool as column.Vector does.
 	Word int64
-	// Text holds a String, unescaped and valid UTF-8 with no NUL, or the raw text of JSON.
+	// Text holds a String, unescaped and valid UTF-8, or the raw text of JSON.
 	Text []byte
 }
 

@@ -25,8 +25,6 @@ type found struct {
 
 func keep(name string, v Value) found { return found{name, v.Kind, v.Word, string(v.Text)} }
 
-func withoutNUL(s string) string { return strings.ReplaceAll(s, "\x00", "\uFFFD") }
-
 // membersByEncodingJSON is the oracle. It takes a valid object.
 func membersByEncodingJSON(t *testing.T, object string) (members []found) {
 	decoder := json.NewDecoder(strings.NewReader(object))
@@ -37,14 +35,13 @@ func membersByEncodingJSON(t *testing.T, object string) (members []found) {
 		require.NoError(t, err)
 		var raw json.RawMessage
 		require.NoError(t, decoder.Decode(&raw))
-		m := found{name: withoutNUL(key.(string))}
+		m := found{name: key.(string)}
 		integer, intErr := strconv.ParseInt(string(raw), 10, 64)
 		switch c := raw[0]; {
 		case c == '{' || c == '[' || c == 'n':
 			m.kind, m.text = schema.JSON, string(raw)
 		case c == '"':
 			require.NoError(t, json.Unmarshal(raw, &m.text))
-			m.text = withoutNUL(m.text)
 		case c == 't':
 			m.kind, m.word = schema.Bool, 1
 		case c == 'f':

@@ -125,7 +125,7 @@ func TestEveryStringOfEverySignalIsRepairedAndCounted(t *testing.T) {
 			got, _, outcome, err = tc.check(bytes.ReplaceAll(valid, []byte("TEXT"), []byte("a\xff\x00z")), DefaultLimits())
 			require.NoError(t, err)
 			require.Equal(t, Outcome{Repaired: strings.Count(tc.request, "TEXT")}, outcome)
-			require.Equal(t, tc.fromJSON(t, strings.ReplaceAll(tc.request, "TEXT", "a\uFFFD\uFFFDz")), got)
+			require.Equal(t, tc.fromJSON(t, strings.ReplaceAll(tc.request, "TEXT", `a\uFFFD\u0000z`)), got)
 		})
 	}
 }

@@ -44,7 +44,7 @@ telemetry:
     openwit_schema_repaired_strings:
       enabled: true
       stability: development
-      description: Strings and keys in which a NUL, or a byte that is not UTF-8, became U+FFFD.
+      description: Strings and keys in which a byte that is not UTF-8 became U+FFFD.
       unit: "{string}"
       attributes: [signal]
       sum:

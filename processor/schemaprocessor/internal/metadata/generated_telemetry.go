@@ -74,7 +74,7 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 	errs = errors.Join(errs, err)
 	builder.OpenwitSchemaRepairedStrings, err = builder.meter.Int64Counter(
 		"otelcol_openwit_schema_repaired_strings",
-		metric.WithDescription("Strings and keys in which a NUL, or a byte that is not UTF-8, became U+FFFD. [Development]"),
+		metric.WithDescription("Strings and keys in which a byte that is not UTF-8 became U+FFFD. [Development]"),
 		metric.WithUnit("{string}"),
 	)
 	errs = errors.Join(errs, err)

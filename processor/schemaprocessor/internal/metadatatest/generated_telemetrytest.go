@@ -56,7 +56,7 @@ func AssertEqualOpenwitSchemaRejectedRecords(t *testing.T, tt *componenttest.Tel
 func AssertEqualOpenwitSchemaRepairedStrings(t *testing.T, tt *componenttest.Telemetry, dps []metricdata.DataPoint[int64], opts ...metricdatatest.Option) {
 	want := metricdata.Metrics{
 		Name:        "otelcol_openwit_schema_repaired_strings",
-		Description: "Strings and keys in which a NUL, or a byte that is not UTF-8, became U+FFFD. [Development]",
+		Description: "Strings and keys in which a byte that is not UTF-8 became U+FFFD. [Development]",
 		Unit:        "{string}",
 		Data: metricdata.Sum[int64]{
 			Temporality: metricdata.CumulativeTemporality,
