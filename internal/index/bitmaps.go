@@ -1,8 +1,10 @@
 package index
 
 import (
+	"cmp"
 	"encoding/binary"
 	"iter"
+	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
@@ -105,17 +107,24 @@ func asDictionary(c *column.Column) *column.Vector {
 	return v
 }
 
-func (b *builder) drawBitmaps(v *column.Vector) []*roaring.Bitmap {
+// drawRuns gives nil for a column that drawRows does sooner.
+func drawRuns(v *column.Vector) []*roaring.Bitmap {
 	bitmaps := make([]*roaring.Bitmap, v.Entries())
-	if len(bitmaps) > maxDenseBitmaps || hasLongRuns(v) {
-		for i := range bitmaps {
-			bitmaps[i] = roaring.New()
-		}
-		for run, code := range runsOf(v) {
-			bitmaps[code].AddRange(uint64(run.Start), uint64(run.End))
-		}
-		return bitmaps
+	for i := range bitmaps {
+		bitmaps[i] = roaring.New()
 	}
+	left := 1 + v.Count()/rowsPerRun
+	for run, code := range runsOf(v) {
+		if left--; left < 0 && len(bitmaps) <= maxDenseBitmaps {
+			return nil
+		}
+		bitmaps[code].AddRange(uint64(run.Start), uint64(run.End))
+	}
+	return bitmaps
+}
+
+func (b *builder) drawRows(v *column.Vector) []*roaring.Bitmap {
+	bitmaps := make([]*roaring.Bitmap, v.Entries())
 	var sets [maxDenseBitmaps]rowset.Set
 	for i := range bitmaps {
 		sets[i] = rowset.New(b.rows)
@@ -142,7 +151,20 @@ func (b *builder) appendBitmaps(dst []byte, c *column.Column) ([]byte, error) {
 	for i := range v.Text.Len() {
 		body = appendBytes(body, v.Text.At(i))
 	}
-	for _, rows := range b.drawBitmaps(v) {
+	bitmaps, scattered := drawRuns(v), false
+	if bitmaps == nil {
+		bitmaps, scattered = b.drawRows(v), true
+	}
+	// In a column without NULLs, the largest bitmap follows from the others.
+	implied := len(bitmaps)
+	if v.Count() == b.rows && scattered {
+		implied = slices.Index(bitmaps, slices.MaxFunc(bitmaps, func(a, b *roaring.Bitmap) int {
+			return cmp.Compare(a.GetCardinality(), b.GetCardinality())
+		}))
+		bitmaps[implied].Clear()
+	}
+	body = appendNumber(body, implied)
+	for _, rows := range bitmaps {
 		rows.RunOptimize()
 		portable, err := rows.ToBytes()
 		if err != nil {
@@ -170,6 +192,7 @@ func parseBitmaps(section *input, rows int) (*Bitmaps, error) {
 	}
 	b.entries = make([]bitmap, b.Values.Entries())
 	b.size += b.Values.Size()
+	implied := in.number(len(b.entries))
 	for i := range b.entries {
 		e := &b.entries[i]
 		if err := e.parse(in.bytes(), rows); err != nil {
@@ -181,7 +204,21 @@ func parseBitmaps(section *input, rows int) (*Bitmaps, error) {
 	if err := in.finish(); err != nil {
 		return nil, err
 	}
+	if implied < len(b.entries) {
+		b.imply(implied, rows)
+	}
 	return b, section.finish()
+}
+
+// imply gives an entry the rows that no other has.
+func (b *Bitmaps) imply(entry, rows int) {
+	others, rest := rowset.New(rows), rowset.Full(rows)
+	for other := range b.entries {
+		b.AddTo(other, others)
+	}
+	rest.AndNot(others)
+	b.entries[entry] = bitmap{count: rest.Count(), dense: rest}
+	b.size += 8 * len(rest)
 }
 
 func (e *bitmap) parse(portable []byte, rows int) (err error) {

@@ -36,17 +36,17 @@ func cellOf(hash uint64, cells int) uint64 {
 }
 
 // recentKeys spots most repeats of a key, so that a filter is sized for the distinct ones.
-type recentKeys [1 << 14]uint64
+type recentKeys [1 << 12]uint64
 
 func (r *recentKeys) isNew(key uint64) bool {
-	slot := &r[key>>50]
+	slot := &r[key>>52]
 	isNew := *slot != key || key == 0
 	*slot = key
 	return isNew
 }
 
-// appendFilter writes b.keys, which are in the order of their blocks, and leaves them spoilt. A
-// look-up of some other key finds a block wrongly len(b.keys)/cells times on average.
+// appendFilter writes b.keys, which are mostly in the order of their blocks, and leaves them spoilt.
+// A look-up of some other key finds a block wrongly len(b.keys)/cells times on average.
 func (b *builder) appendFilter(dst []byte, blocks, cells int) []byte {
 	cells = min(max(cells, 1), math.MaxInt32)
 	shift := min(bits.Len(uint(cells*keysPerBucket*2/3/max(len(b.keys), 1))), maxShift)
@@ -54,7 +54,7 @@ func (b *builder) appendFilter(dst []byte, blocks, cells int) []byte {
 		b.keys[i] = cellOf(key, cells)<<blockBits | key%maxBlocks
 	}
 	b.sortByCell(bits.Len(uint(cells - 1)))
-	keys := slices.Compact(b.keys)
+	keys := b.keys
 
 	dst = appendNumber(appendNumber(appendNumber(dst, blocks), cells), shift)
 	buckets := (cells-1)>>shift + 1
@@ -67,7 +67,10 @@ func (b *builder) appendFilter(dst []byte, blocks, cells int) []byte {
 		for first := uint64(bucket) << shift; len(keys) > 0 && keys[0]>>blockBits-first < 1<<shift; keys = keys[1:] {
 			places = append(places, uint32(keys[0]>>blockBits-first)*uint32(blocks)+uint32(keys[0]%maxBlocks))
 		}
-		dst = appendList(dst, places)
+		if !slices.IsSorted(places) {
+			slices.Sort(places)
+		}
+		dst = appendList(dst, slices.Compact(places))
 		binary.LittleEndian.PutUint32(dst[ends+4*bucket:], uint32(len(dst)-start))
 	}
 	return dst

@@ -3,6 +3,7 @@ package index
 import (
 	"bytes"
 	"fmt"
+	"strings"
 
 	"github.com/openwit/openwit/internal/fulltext"
 	"github.com/openwit/openwit/internal/rowset"
@@ -47,6 +48,9 @@ func (s *search) term(term *fulltext.Term) (sure, maybe rowset.Set) {
 	parts := make([]part, len(term.Words))
 	for i, word := range term.Words {
 		phrase.words = append(phrase.words, s.tokens.piece([]byte(word)))
+		if i >= 2 {
+			phrase.words[i].follows([]byte("." + strings.Join(term.Words[i-2:i+1], ".")))
+		}
 		parts[i] = s.word(phrase.words[i], phrase.openEnd && i == len(parts)-1)
 	}
 	if len(parts) == 1 {
@@ -54,7 +58,12 @@ func (s *search) term(term *fulltext.Term) (sure, maybe rowset.Set) {
 		return sure, s.addLoose(maybe, parts[0].loose)
 	}
 	sure, maybe = s.rowsOf(s.phrase(&phrase, parts))
-	return sure, union(maybe, s.scattered(parts))
+	return sure, union(maybe, s.scattered(len(parts), func(i int) part {
+		if i == 0 || i == len(parts)-1 {
+			return part{s.overhung(&phrase, parts[i].hits, i == 0), parts[i].loose}
+		}
+		return parts[i]
+	}))
 }
 
 // spelled takes the dictionary's answer.
@@ -120,24 +129,31 @@ type phrase struct {
 type shapeToken struct {
 	word []byte
 	slot traits
+	// endsAddress says that the slot and the two before it each follow a dot.
+	endsAddress bool
 }
 
 // phrase tries the shapes that may have every one of the words.
 func (s *search) phrase(p *phrase, words []part) hits {
-	candidates, having := rowset.Full(s.shapes.count()), rowset.New(s.shapes.count())
+	candidates := rowset.Full(s.shapes.count())
 	for _, word := range words {
-		copy(having, word.sure)
-		for _, m := range word.maybe {
-			having.Add(m.shape)
-		}
-		candidates.And(having)
+		candidates.And(word.shapes())
 	}
 	found := hits{sure: rowset.New(s.shapes.count())}
 	for shape := range candidates.All {
-		p.split(s.shapes.text[s.shapes.starts[shape]:s.shapes.starts[shape+1]], s.slots[s.shapes.firstSlots[shape]:])
+		unspelled := 0
+		for _, word := range words {
+			if !word.sure.Has(shape) {
+				unspelled++
+			}
+		}
+		if unspelled > int(s.shapes.firstSlots[shape+1]-s.shapes.firstSlots[shape]) {
+			continue
+		}
+		p.split(s.Text, shape)
 		var possible blockSet
 		for start := 0; start+len(p.words) <= len(p.tokens); start++ {
-			blocks, sure := p.matchAt(p.tokens[start:])
+			blocks, sure := p.matchAt(p.tokens[start:], 0)
 			if possible = possible.or(blocks); sure {
 				found.sure.Add(shape)
 				break
@@ -148,13 +164,33 @@ func (s *search) phrase(p *phrase, words []part) hits {
 	return found
 }
 
-func (p *phrase) split(shape []byte, slots []traits) {
+// overhung narrows the shapes that have a phrase's first word to the fragments that end within the
+// phrase, or those that have its last word to the fragments that begin within it.
+func (s *search) overhung(p *phrase, having hits, atEnd bool) hits {
+	candidates, found := having.shapes(), hits{sure: rowset.New(s.shapes.count())}
+	candidates.And(s.fragments)
+	for shape := range candidates.All {
+		p.split(s.Text, shape)
+		for shared := 1; shared < len(p.words) && shared <= len(p.tokens); shared++ {
+			tokens, from := p.tokens, len(p.words)-shared
+			if atEnd {
+				tokens, from = tokens[len(tokens)-shared:], 0
+			}
+			blocks, _ := p.matchAt(tokens, from)
+			found.addMaybe(shape, blocks)
+		}
+	}
+	return found
+}
+
+func (p *phrase) split(t *Text, number uint32) {
+	shape, slots := t.shapes.text[t.shapes.starts[number]:t.shapes.starts[number+1]], t.slots[t.shapes.firstSlots[number]:]
 	p.folded, p.tokens = p.folded[:0], p.tokens[:0]
 	for at := 0; at < len(shape); {
 		start, end := fulltext.NextWord(shape, at)
-		for _, b := range shape[at:start] {
-			if b == slotMark {
-				p.tokens, slots = append(p.tokens, shapeToken{slot: slots[0]}), slots[1:]
+		for ; at < start; at++ {
+			if shape[at] == slotMark {
+				p.tokens, slots = append(p.tokens, shapeToken{slot: slots[0], endsAddress: endsInAddress(shape[:at+1])}), slots[1:]
 			}
 		}
 		if at = end; start < end {
@@ -165,13 +201,17 @@ func (p *phrase) split(shape []byte, slots []traits) {
 	}
 }
 
-// matchAt gives the blocks in which some tokens may begin with the phrase, and whether they always do.
-func (p *phrase) matchAt(tokens []shapeToken) (blocks blockSet, sure bool) {
+// matchAt gives the blocks in which some tokens may agree with the phrase from one of its words
+// on, as far as both go, and whether they always do.
+func (p *phrase) matchAt(tokens []shapeToken, from int) (blocks blockSet, sure bool) {
 	blocks, sure = everyBlock, true
-	for i, word := range p.words {
-		token, open := tokens[i], p.openEnd && i == len(p.words)-1
+	for i, word := range p.words[from:min(len(p.words), from+len(tokens))] {
+		token, open := tokens[i], p.openEnd && from+i == len(p.words)-1
 		if token.word == nil {
 			blocks, sure = blocks.and(word.within(token.slot, false, open)), false
+			if token.endsAddress && i >= 2 {
+				blocks = blocks.and(word.asAddress(token.slot, open))
+			}
 		} else if !bytes.HasPrefix(token.word, word.text) || !open && len(token.word) > len(word.text) {
 			blocks = blockSet{}
 		}

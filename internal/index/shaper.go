@@ -53,6 +53,7 @@ func (s *shaper) take(text []byte) bool {
 		if t := traitsOf(word); t&hasDigit != 0 && isASCIIWord(word) {
 			s.shape, s.slots = append(append(s.shape, text[copied:start]...), slotMark), append(s.slots, t)
 			s.tokens.addNumber(word)
+			s.tokens.addAddress(text[:end])
 			copied = end
 		}
 	}
@@ -76,15 +77,27 @@ func isPlain(padded []byte, length int) bool {
 
 // classify gives a bit for each digit and for each letter among 64 bytes of ASCII.
 func classify(chunk *[64]byte) (digits, letters uint64) {
-	const gather = 0x0002040810204081 // brings the top bit of each byte into the top byte
-	for at := 0; at < 64; at += 8 {
-		eight := binary.LittleEndian.Uint64(chunk[at&56:])
-		lower := eight | 0x20*ones
-		digit := (eight + (0x80-'0')*ones) &^ (eight + (0x7f-'9')*ones) & tops
-		letter := (lower + (0x80-'a')*ones) &^ (lower + (0x7f-'z')*ones) & tops
-		digits, letters = digits>>8|digit*gather&(0xff<<56), letters>>8|letter*gather&(0xff<<56)
+	for at := 0; at < 64; at += 16 {
+		first, second := binary.LittleEndian.Uint64(chunk[at&48:]), binary.LittleEndian.Uint64(chunk[at&48+8:])
+		digits = digits>>2 | between(first, '0', '9')>>1 | between(second, '0', '9')
+		letters = letters>>2 | between(first|0x20*ones, 'a', 'z')>>1 | between(second|0x20*ones, 'a', 'z')
 	}
-	return digits, letters
+	return transpose(digits), transpose(letters)
+}
+
+// between gives the top bit of each of eight bytes of ASCII that lies in a range.
+func between(eight, low, high uint64) uint64 {
+	return ((eight + (0x80-low)*ones) ^ (eight + (0x7f-high)*ones)) & tops
+}
+
+// transpose swaps bit i of byte j with bit j of byte i.
+func transpose(x uint64) uint64 {
+	t := (x ^ x>>7) & 0x00aa00aa00aa00aa
+	x ^= t ^ t<<7
+	t = (x ^ x>>14) & 0x0000cccc0000cccc
+	x ^= t ^ t<<14
+	t = (x ^ x>>28) & 0x00000000f0f0f0f0
+	return x ^ t ^ t<<28
 }
 
 // takePlain works on masks of 64 bytes, so that it takes no branch for each byte or each word.
@@ -117,13 +130,17 @@ func (s *shaper) takePlain(length int) {
 				t = traitsOf(text[start:end])
 			}
 			slots = append(slots, t)
-			if end-start >= minNumberLength {
-				s.tokens.addNumber(text[start:end])
-				for ; text[copied] == '-' && isLetterGroup(text[copied+1:]); copied, written = copied+5, written+2 {
-					group := text[copied+1 : copied+5]
-					shape[written], shape[written+1], slots = '-', slotMark, append(slots, traitsOf(group))
-					s.tokens.addWord(group)
+			if end-start < minNumberLength {
+				if endsInAddress(shape[:written]) {
+					s.tokens.addAddress(text[:end])
 				}
+				continue
+			}
+			s.tokens.addNumber(text[start:end])
+			for ; text[copied] == '-' && isLetterGroup(text[copied+1:]); copied, written = copied+5, written+2 {
+				group := text[copied+1 : copied+5]
+				shape[written], shape[written+1], slots = '-', slotMark, append(slots, traitsOf(group))
+				s.tokens.addWord(group)
 			}
 		}
 		if ^words != 0 {
@@ -132,6 +149,12 @@ func (s *shaper) takePlain(length int) {
 	}
 	written += copy(shape[written:], text[copied:length])
 	s.shape, s.slots = shape[:written], slots
+}
+
+// endsInAddress reports whether a shape ends with three slots that each follow a dot.
+func endsInAddress(shape []byte) bool {
+	const address = ".\xff.\xff.\xff"
+	return len(shape) >= len(address) && string(shape[len(shape)-len(address):]) == address
 }
 
 // isLetterGroup spots the one inner group of a UUID in fifty that has no digit. Taken as words,

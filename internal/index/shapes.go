@@ -2,6 +2,8 @@ package index
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 
 	"github.com/zeebo/xxh3"
 
@@ -23,8 +25,10 @@ const (
 	baseBudget     = 512 << 10
 	budgetPerValue = 2
 
-	// maxFamily is how many shapes that differ only in their words are taken at first sight.
-	maxFamily = 128
+	// So many shapes that differ only in their words are taken at first sight. Fragments answer as
+	// exactly as a whole shape does, so the limit is lower for those that can be cut.
+	maxFamily         = 1024
+	maxCuttableFamily = 128
 	// A shape has proved itself after so many rows. One that can be had from fragments needs more.
 	provenSightings     = 16
 	provenWithFragments = 64
@@ -32,11 +36,13 @@ const (
 
 // shapeTable numbers the shapes of a column, and decides which are worth a number.
 type shapeTable struct {
-	// numbers is keyed by the shape with its end mark, as text holds them one after another.
-	numbers map[string]uint16
-	text    []byte
-	shapes  []shapeState
-	slots   []traits
+	// numbers is a hash table, at most half full. An entry is zero, or 16 bits of a hash and a
+	// shape's number plus one.
+	numbers []uint32
+	// text holds the shapes, each with its end mark.
+	text   []byte
+	shapes []shapeState
+	slots  []traits
 	// vocabulary numbers the folded words, and words lists those of each shape in turn.
 	vocabulary intern.Strings
 	words      []uint32
@@ -50,7 +56,9 @@ type shapeTable struct {
 }
 
 type shapeState struct {
-	firstSlot, wordsEnd uint32
+	start, end       uint32 // in text
+	firstSlot, slots uint32
+	wordsEnd         uint32
 	// rows counts the rows that have it, and afterLast is one more than the last of them.
 	rows, afterLast uint32
 }
@@ -63,9 +71,30 @@ type family struct {
 
 func newShapeTable(values int) *shapeTable {
 	return &shapeTable{
-		numbers: map[string]uint16{}, families: map[string]*family{},
-		sightings: make([]uint8, values/2+1024), budget: baseBudget,
+		numbers: make([]uint32, 1<<12), families: map[string]*family{},
+		sightings: make([]uint8, values/4+1024), budget: baseBudget,
 	}
+}
+
+// probe gives the entry of a shape, or the free one where it belongs, and the bits of its hash.
+func (t *shapeTable) probe(shape []byte) (entry *uint32, check uint32) {
+	hash := xxh3.Hash(shape)
+	check = uint32(hash) << 16
+	for i := hash >> 16; ; i++ {
+		if entry = &t.numbers[i&uint64(len(t.numbers)-1)]; *entry == 0 {
+			return entry, check
+		}
+		if *entry^check <= maxShapes {
+			if state := &t.shapes[uint16(*entry)-1]; bytes.Equal(t.text[state.start:state.end], shape) {
+				return entry, check
+			}
+		}
+	}
+}
+
+func (t *shapeTable) find(shape []byte) (number uint16, known bool) {
+	entry, _ := t.probe(shape)
+	return uint16(*entry) - 1, *entry != 0
 }
 
 func (t *shapeTable) canAfford(shape []byte, budget int) bool {
@@ -85,13 +114,14 @@ func (t *shapeTable) proves(shape []byte, needed uint8) bool {
 	return true
 }
 
-// welcomes reports whether a new shape gets a number at first sight. If its family is full, it
-// gives the first member of that.
-func (t *shapeTable) welcomes(shape []byte) (welcome bool, relative string) {
+// welcomes reports whether a new shape gets a number at first sight. If not, it gives the first
+// member of its family, if there is one.
+func (t *shapeTable) welcomes(shape []byte, familyLimit int) (welcome bool, relative string) {
 	if len(shape) > maxShapeBytes {
 		return false, ""
 	}
-	skeleton, first := t.skeleton[:0], true
+	// A word that stands alone says nothing of its kind.
+	skeleton, first := t.skeleton[:0], lettersEnd(shape, 0) < len(shape)-2
 	for at := 0; at < len(shape); {
 		switch end := lettersEnd(shape, at); {
 		case end == at:
@@ -104,10 +134,10 @@ func (t *shapeTable) welcomes(shape []byte) (welcome bool, relative string) {
 	}
 	t.skeleton = skeleton
 	f := t.families[string(skeleton)]
-	switch {
-	case f != nil && f.members >= maxFamily:
+	switch affordable := t.canAfford(shape, t.budget); {
+	case f != nil && (f.members >= familyLimit || !affordable):
 		return false, f.first
-	case !t.canAfford(shape, t.budget):
+	case !affordable:
 		return false, ""
 	case f == nil:
 		f = &family{first: string(shape)}
@@ -117,8 +147,10 @@ func (t *shapeTable) welcomes(shape []byte) (welcome bool, relative string) {
 	return true, ""
 }
 
+func isLetter(b byte) bool { return (b|0x20)-'a' < 26 }
+
 func lettersEnd[T string | []byte](text T, at int) int {
-	for at < len(text) && (text[at]|0x20)-'a' < 26 {
+	for at < len(text) && isLetter(text[at]) {
 		at++
 	}
 	return at
@@ -126,35 +158,76 @@ func lettersEnd[T string | []byte](text T, at int) int {
 
 func (t *shapeTable) add(shape []byte) uint16 {
 	number, known := uint16(len(t.shapes)), t.vocabulary.Values.Len()
-	t.numbers[string(shape)] = number
+	state := shapeState{start: uint32(len(t.text)), end: uint32(len(t.text) + len(shape)), firstSlot: uint32(len(t.slots))}
 	t.text = append(t.text, shape...)
 	for start, end := fulltext.NextWord(shape, 0); start < end; start, end = fulltext.NextWord(shape, end) {
 		t.folded = fulltext.AppendFolded(t.folded[:0], shape[start:end])
 		t.words = append(t.words, t.vocabulary.Add(t.folded))
 	}
-	t.shapes = append(t.shapes, shapeState{firstSlot: uint32(len(t.slots)), wordsEnd: uint32(len(t.words))})
-	t.slots = append(t.slots, make([]traits, countSlots(shape))...)
+	state.slots, state.wordsEnd = uint32(countSlots(shape)), uint32(len(t.words))
+	t.shapes = append(t.shapes, state)
+	t.enter(number)
+	if 2*len(t.shapes) > len(t.numbers) {
+		t.numbers = make([]uint32, 2*len(t.numbers))
+		for each := range t.shapes {
+			t.enter(uint16(each))
+		}
+	}
+	t.slots = append(t.slots, make([]traits, state.slots)...)
 	t.spent += shapePrice + len(shape) + newWordPrice*(t.vocabulary.Values.Len()-known)
 	return number
 }
 
+func (t *shapeTable) enter(number uint16) {
+	entry, check := t.probe(t.text[t.shapes[number].start:t.shapes[number].end])
+	*entry = check | uint32(number+1)
+}
+
 func countSlots(shape []byte) int { return bytes.Count(shape, []byte{slotMark}) }
 
-// cutAfter lists the bytes after which a shape may be cut into fragments.
-const cutAfter = "\n,="
+// mayCutAfter reports whether text may be cut into fragments after some byte.
+func mayCutAfter(text []byte, at int) bool {
+	return text[at] == '\n' || text[at] == ',' || text[at] == '=' || endsName(text, at)
+}
+
+// endsName reports whether a byte ends a step of a path or a qualified name, or may do so.
+func endsName(text []byte, at int) bool {
+	return (text[at] == '.' || text[at] == '/' || text[at] == '(') && (at == 0 || isLetter(text[at-1]))
+}
+
+// nameLength measures the first of the finer fragments that a fragment can be cut into.
+func nameLength(shape []byte) int {
+	for at := 1; at < len(shape)-1; at++ {
+		if endsName(shape, at) {
+			return at + 1
+		}
+	}
+	return len(shape)
+}
 
 // fragmentLength measures the first fragment of a shape: a line of a stack trace, or a member of
 // JSON or logfmt. A member whose value is a slot adds no variety, and stays with its neighbour.
 func fragmentLength(shape []byte, plain bool) int {
-	for i := 2; i < len(shape)-1; i++ {
-		switch b := shape[i]; {
-		case b > '=':
-		case b == '\n',
-			b == ',' && shape[i-1] != slotMark && (shape[i-1] != '"' || shape[i-2] != slotMark),
-			// A colour code may have an equals sign in it.
-			b == '=' && plain && shape[i+1] != slotMark:
-			return i + 1
+	for at := 2; at < len(shape)-1; at += 8 {
+		// The shaper leaves room after a shape.
+		eight := binary.LittleEndian.Uint64(shape[at : at+8])
+		for near := mayEqual(eight, '\n') | mayEqual(eight, ',') | mayEqual(eight, '='); near != 0; near &= near - 1 {
+			switch i := at + bits.TrailingZeros64(near)/8; {
+			case i >= len(shape)-1:
+				return len(shape)
+			case shape[i] == '\n',
+				shape[i] == ',' && shape[i-1] != slotMark && (shape[i-1] != '"' || shape[i-2] != slotMark),
+				// A colour code may have an equals sign in it.
+				shape[i] == '=' && plain && shape[i+1] != slotMark:
+				return i + 1
+			}
 		}
 	}
 	return len(shape)
+}
+
+// mayEqual sets the top bit of each of eight bytes that equals b, and of a few others.
+func mayEqual(eight uint64, b byte) uint64 {
+	eight ^= uint64(b) * ones
+	return (eight - ones) &^ eight & tops
 }

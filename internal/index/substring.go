@@ -31,12 +31,8 @@ func (t *Text) Containing(literal string, foldCase bool) (sure, maybe rowset.Set
 	sure, maybe = s.rowsOf(whole.hits)
 	if stretches := cutNeedle(needle); len(stretches) == 1 {
 		maybe = s.addLoose(maybe, whole.loose)
-	} else if t.anyLoose || !t.fragments.Empty() {
-		parts := make([]part, len(stretches))
-		for i, stretch := range stretches {
-			parts[i] = s.substring(shapes, stretch)
-		}
-		maybe = union(maybe, s.scattered(parts))
+	} else {
+		maybe = union(maybe, s.scattered(len(stretches), func(i int) part { return s.substring(shapes, stretches[i]) }))
 	}
 	switch {
 	case s.err != nil:
@@ -49,12 +45,11 @@ func (t *Text) Containing(literal string, foldCase bool) (sure, maybe rowset.Set
 
 // cutNeedle cuts wherever a row might have been cut into fragments.
 func cutNeedle(needle []byte) (stretches [][]byte) {
-	for len(needle) > 0 {
-		length := bytes.IndexAny(needle, cutAfter) + 1
-		if length == 0 {
-			length = len(needle)
+	start := 0
+	for at := range needle {
+		if at == len(needle)-1 || mayCutAfter(needle, at) {
+			stretches, start = append(stretches, needle[start:at+1]), at+1
 		}
-		stretches, needle = append(stretches, needle[:length]), needle[length:]
 	}
 	return stretches
 }
@@ -115,6 +110,7 @@ func (s *search) newNeedle(text []byte) *needle {
 		n.pieces[at], n.inRuns = s.tokens.piece(lower[at:end]), append(n.inRuns, at)
 		if at == 0 || !fulltext.IsASCIIWordByte(text[at-1]) {
 			n.runStarts = append(n.runStarts, at)
+			n.pieces[at].follows(text[:end])
 		}
 	}
 	return n
@@ -160,9 +156,9 @@ func (n *needle) matchFrom(at int, shape []byte, slots []traits) blockSet {
 		case shape[0] == n.text[at]:
 			at++
 		case shape[0] == slotMark && p != nil:
-			end := at + len(p.text)
-			blocks = blocks.and(p.within(slots[0], at == 0, end == len(n.text)))
-			at, slots = end, slots[1:]
+			open := at+len(p.text) == len(n.text)
+			blocks = blocks.and(p.within(slots[0], at == 0, open)).and(p.asAddress(slots[0], open))
+			at, slots = at+len(p.text), slots[1:]
 		default:
 			return blockSet{}
 		}

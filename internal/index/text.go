@@ -136,6 +136,15 @@ type hit struct {
 	blocks blockSet
 }
 
+// shapes gives every shape that was hit.
+func (h *hits) shapes() rowset.Set {
+	all := slices.Clone(h.sure)
+	for _, m := range h.maybe {
+		all.Add(m.shape)
+	}
+	return all
+}
+
 func (h *hits) addMaybe(shape uint32, blocks blockSet) {
 	switch last := len(h.maybe) - 1; {
 	case blocks.empty() || h.sure.Has(shape):
@@ -202,25 +211,27 @@ type part struct {
 	loose blockSet
 }
 
-// scattered gives the rows that are cut up or loose, and may hold every part somewhere.
-func (s *search) scattered(parts []part) rowset.Set {
-	inFragment := func(m hit) bool { return s.fragments.Has(m.shape) }
-	for _, p := range parts {
-		if p.sure.And(s.fragments); p.sure.Empty() && !slices.ContainsFunc(p.maybe, inFragment) && (!s.anyLoose || p.loose.empty()) {
+// absent reports whether a part is in no fragment and no loose text. It drops the part's other shapes.
+func (s *search) absent(p *part) bool {
+	p.sure.And(s.fragments)
+	p.maybe = slices.DeleteFunc(p.maybe, func(m hit) bool { return !s.fragments.Has(m.shape) })
+	return p.sure.Empty() && len(p.maybe) == 0 && (!s.anyLoose || p.loose.empty())
+}
+
+// scattered gives the rows that are cut up or loose, and may hold each of so many parts somewhere.
+func (s *search) scattered(count int, find func(i int) part) rowset.Set {
+	if !s.anyLoose && s.fragments.Empty() {
+		return nil
+	}
+	parts := make([]part, count)
+	for i := range parts {
+		if parts[i] = find(i); s.absent(&parts[i]) {
 			return nil
 		}
 	}
 	var common rowset.Set
 	for i, p := range parts {
-		rows := s.addLoose(nil, p.loose)
-		for shape := range p.sure.All {
-			rows = s.addRows(rows, s.lists[shape], everyBlock)
-		}
-		for _, m := range p.maybe {
-			if inFragment(m) {
-				rows = s.addRows(rows, s.lists[m.shape], m.blocks)
-			}
-		}
+		rows := s.addLoose(union(s.rowsOf(p.hits)), p.loose)
 		if i > 0 && rows != nil {
 			rows.And(common)
 		}

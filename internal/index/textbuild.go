@@ -14,8 +14,8 @@ const maxFragmentPlacements = 8 << 20
 // textBuilder gives each row of a column the best description that it can afford:
 //
 //  1. its shape;
-//  2. the shapes of its fragments;
-//  3. for either, a shape with slots for the words in which it differs from its family;
+//  2. the shapes of its fragments: lines and members, or else the steps of its paths and names;
+//  3. for text that cannot be cut, a shape with slots for the words in which it differs from its family;
 //  4. none. Such text is loose: only the token filter knows its words.
 type textBuilder struct {
 	shaper
@@ -27,8 +27,8 @@ type textBuilder struct {
 	maxPlaced    int
 	loose        []uint32
 
-	fragment, general, folded []byte
-	generalSlots              []traits
+	fragment, name, general, folded []byte
+	generalSlots                    []traits
 }
 
 func (b *builder) appendText(dst []byte, v *column.Vector) ([]byte, error) {
@@ -76,16 +76,18 @@ func (t *textBuilder) addRow(text []byte) {
 		return
 	}
 	whole := append(t.shape, wholeMark) //nolint:gocritic // the shaper leaves room, and needs its shape unmarked
-	number, known := t.table.numbers[string(whole)]
-	switch {
-	case known:
+	number, known := t.table.find(whole)
+	if known {
 		t.place(number, t.slots)
+		return
+	}
+	switch {
 	case fragmentLength(t.shape, t.plain) == len(t.shape):
 		t.placeNew(whole, t.slots)
 	case t.keepsWhole(whole):
 		t.place(t.table.add(whole), t.slots)
 	default:
-		t.placeFragments()
+		t.placeFragments(t.shape, t.slots, &t.fragment, func(rest []byte) int { return fragmentLength(rest, t.plain) })
 	}
 }
 
@@ -93,52 +95,62 @@ func (t *textBuilder) addRow(text []byte) {
 // so freely that one of them is expected never to come again.
 func (t *textBuilder) keepsWhole(shape []byte) bool {
 	if shape[0] != '{' && bytes.IndexByte(shape[:len(shape)-2], '\n') < 0 {
-		if welcome, _ := t.table.welcomes(shape); welcome {
+		if welcome, _ := t.table.welcomes(shape, maxCuttableFamily); welcome {
 			return true
 		}
 	}
 	return t.table.proves(shape, provenWithFragments)
 }
 
-func (t *textBuilder) placeFragments() {
-	for rest, slots := t.shape, t.slots; len(rest) > 0; {
-		length := fragmentLength(rest, t.plain)
-		t.fragment = append(append(t.fragment[:0], rest[:length]...), fragmentMark)
-		own := countSlots(rest[:length])
-		switch number, known := t.table.numbers[string(t.fragment)]; {
-		case len(t.placedRows) >= t.maxPlaced:
+// placeFragments cuts a shape without its end mark, and marks each fragment in the room given.
+func (t *textBuilder) placeFragments(rest []byte, slots []traits, room *[]byte, firstLength func([]byte) int) {
+	for len(rest) > 0 {
+		if len(t.placedRows) >= t.maxPlaced {
 			t.leaveLoose(rest)
 			return
-		case known:
+		}
+		length := firstLength(rest)
+		*room = append(append((*room)[:0], rest[:length]...), fragmentMark)
+		var own int
+		if number, known := t.table.find(*room); known {
+			own = int(t.table.shapes[number].slots)
 			t.place(number, slots[:own])
-		default:
-			t.placeNew(t.fragment, slots[:own])
+		} else {
+			own = countSlots(*room)
+			t.placeNew(*room, slots[:own])
 		}
 		rest, slots = rest[length:], slots[own:]
 	}
 }
 
-// placeNew takes a shape that has no number and cannot be cut.
+// placeNew takes a line, a member or a name that has no number.
 func (t *textBuilder) placeNew(shape []byte, slots []traits) {
-	welcome, relative := t.table.welcomes(shape)
-	if welcome || t.table.proves(shape, provenSightings) {
+	unmarked, familyLimit := shape[:len(shape)-1], maxFamily
+	cuttable := nameLength(unmarked) < len(unmarked)
+	if cuttable {
+		familyLimit = maxCuttableFamily
+	}
+	switch welcome, relative := t.table.welcomes(shape, familyLimit); {
+	case welcome || t.table.proves(shape, provenSightings):
 		t.place(t.table.add(shape), slots)
-		return
-	}
-	if relative == "" || !t.plain {
+	case cuttable:
+		t.placeFragments(unmarked, slots, &t.name, nameLength)
+	case relative == "" || !t.plain || !t.placeGeneral(shape, slots, relative):
 		t.leaveLoose(shape)
-		return
 	}
+}
+
+func (t *textBuilder) placeGeneral(shape []byte, slots []traits, relative string) (placed bool) {
 	t.generalise(shape, slots, relative)
-	number, known := t.table.numbers[string(t.general)]
+	number, known := t.table.find(t.general)
 	if !known {
-		if welcome, _ := t.table.welcomes(t.general); !welcome && !t.table.proves(t.general, provenSightings) {
-			t.leaveLoose(shape)
-			return
+		if welcome, _ := t.table.welcomes(t.general, maxFamily); !welcome && !t.table.proves(t.general, provenSightings) {
+			return false
 		}
 		number = t.table.add(t.general)
 	}
 	t.place(number, t.generalSlots)
+	return true
 }
 
 // generalise makes a slot of each word in which a plain shape differs from a relative.

@@ -4,9 +4,6 @@ import (
 	"encoding/binary"
 	"math/bits"
 
-	"github.com/zeebo/xxh3"
-
-	"github.com/openwit/openwit/internal/fulltext"
 	"github.com/openwit/openwit/internal/rowset"
 )
 
@@ -39,7 +36,7 @@ func mix(word uint64) uint64 {
 	return (word ^ word>>32) * 0xd6e8feb86659fd93
 }
 
-// hashHead hashes the first bytes of a word, ignoring ASCII case.
+// hashHead hashes the first bytes of a word, ignoring ASCII case. It never gives 0.
 func hashHead(word []byte) uint64 {
 	if cap(word) < headBytes {
 		word = append(make([]byte, 0, headBytes), word...)
@@ -48,64 +45,124 @@ func hashHead(word []byte) uint64 {
 	return mix(head << (uint(64-8*min(len(word), headBytes)) & 63))
 }
 
+// hashLong hashes all of a word that is no shorter than a head, ignoring ASCII case.
+func hashLong(word []byte) uint64 {
+	hash := uint64(len(word))
+	for at := 0; at < len(word)-8; at += 8 {
+		hash = bits.RotateLeft64(mix(hash^(binary.LittleEndian.Uint64(word[at:])|0x20*ones)), 32)
+	}
+	return mix(hash ^ (binary.LittleEndian.Uint64(word[len(word)-8:]) | 0x20*ones))
+}
+
+func hashCrowded(head uint64) uint64 { return mix(head ^ crowdedSalt) }
+
+// hashAddress hashes the three numbers that some text ends with, if it ends as ".0.20.255" does.
+// Each is too short to be filed, but together they pick out an IP address.
+func hashAddress(text []byte) (hash uint64, found bool) {
+	at := len(text) - 1
+	for range 3 {
+		end := at
+		for ; at >= 0 && end-at < 3 && text[at]-'0' < 10; at-- {
+			hash = hash<<4 | uint64(text[at]-'0')
+		}
+		if at == end || at < 0 || text[at] != '.' {
+			return 0, false
+		}
+		hash, at = hash<<4|0xf, at-1
+	}
+	return mix(hash), true
+}
+
 // tokenKeys gathers the keys of one column.
 type tokenKeys struct {
 	block int
 	// filtered is the number of blocks whose keys are all here.
 	filtered int
 	keys     []uint64
-	// shortNumbers counts, by length, the keys that may be left out. Each holds its length in the
-	// bits that a block's number leaves free.
-	shortNumbers [headBytes]int
-	recent       recentKeys
-	heads        [1 << 14]headState
-	folded       []byte
+	// byLength counts the keys of short numbers, which may be left out, by their length, and all
+	// other keys under 0. A key holds that length in the bits that its block's number leaves free.
+	byLength [headBytes]int
+	recent   recentKeys
+	heads    [1 << headStateBits]headState
 }
 
-const shortNumberShift = 8
+const (
+	lengthBitsShift = 8
+	headStateBits   = 12
+)
 
 // headState is the last long word that was seen with some head.
-type headState struct{ head, tail uint32 }
-
-const crowdedTail = 0
+type headState struct {
+	head, word uint64
+	// key is where the word was last filed, in a key that stands for no other word, unless crowded.
+	key     uint32
+	block   uint16
+	crowded bool
+}
 
 func (k *tokenKeys) add(hash uint64, shortNumber int) {
-	key := filterKey(hash, k.block|shortNumber<<shortNumberShift)
-	switch {
-	case !k.recent.isNew(key):
-	case len(k.keys) == maxTokenKeys:
-		k.filtered = min(k.filtered, k.block)
-	default:
-		k.keys = append(k.keys, key)
-		k.shortNumbers[shortNumber%headBytes]++
+	if key := filterKey(hash, k.block|shortNumber<<lengthBitsShift); k.recent.isNew(key) {
+		k.push(key)
 	}
+}
+
+func (k *tokenKeys) push(key uint64) {
+	if len(k.keys) >= maxTokenKeys {
+		k.filtered = min(k.filtered, k.block)
+		return
+	}
+	k.keys = append(k.keys, key)
+	k.byLength[key>>lengthBitsShift%headBytes]++
 }
 
 // addNumber files a word of ASCII that has a digit.
 func (k *tokenKeys) addNumber(word []byte) {
 	if len(word) >= headBytes {
-		k.addWord(word)
+		k.addLong(word)
 	} else if len(word) >= minNumberLength {
 		k.add(hashHead(word), len(word))
 	}
 }
 
+// addAddress takes text up to the end of a word.
+func (k *tokenKeys) addAddress(text []byte) {
+	if hash, found := hashAddress(text); found {
+		k.add(hash, 0)
+	}
+}
+
 // addWord files a word that is folded, or is ASCII.
 func (k *tokenKeys) addWord(word []byte) {
-	hash := hashHead(word)
 	if len(word) >= headBytes {
-		state := &k.heads[hash>>50]
-		seen := headState{uint32(hash >> 18), uint32(hashHead(word[len(word)-headBytes:])>>32) | 1}
-		if state.head == seen.head && state.tail != seen.tail {
-			state.tail = crowdedTail
-			k.add(mix(hash^crowdedSalt), 0)
-			k.folded = fulltext.AppendFolded(k.folded[:0], word)
-			hash = xxh3.Hash(k.folded)
-		} else if state.tail != crowdedTail || state.head == 0 {
-			*state = seen
-		}
+		k.addLong(word)
+	} else {
+		k.add(hashHead(word), 0)
 	}
-	k.add(hash, 0)
+}
+
+func (k *tokenKeys) addLong(text []byte) {
+	head, word, block := hashHead(text), hashLong(text), uint16(k.block)
+	state := &k.heads[head>>(64-headStateBits)]
+	switch {
+	case len(k.keys) >= maxTokenKeys-2:
+		k.filtered = min(k.filtered, k.block)
+	case state.head == head && (state.crowded || state.word != word):
+		if !state.crowded {
+			// Left under the head, the first word would be found by a search for any of the others.
+			k.keys[state.key] = filterKey(state.word, int(state.block))
+			k.push(filterKey(hashCrowded(head), int(state.block)))
+		}
+		if state.block != block {
+			k.push(filterKey(hashCrowded(head), k.block))
+		}
+		state.crowded, state.block = true, block
+		k.add(word, 0)
+	case state.crowded && state.block == block:
+		k.add(head, 0)
+	case state.head != head || state.block != block:
+		*state = headState{head: head, word: word, key: uint32(len(k.keys)), block: block}
+		k.push(filterKey(head, k.block))
+	}
 }
 
 // appendTokens writes the filter. Short numbers are mostly sizes, ports and durations: many, and
@@ -116,14 +173,14 @@ func (b *builder) appendTokens(dst []byte, k *tokenKeys, values, textBytes int) 
 		minPrecision, maxPrecision = 4, 9
 		freeKeys                   = 4096
 	)
-	shortest, kept := headBytes, k.shortNumbers[0]
-	for shortest > minNumberLength && (k.shortNumbers[shortest-1] <= values/16 || kept+k.shortNumbers[shortest-1] <= freeKeys+values*3/4) {
+	shortest, kept := headBytes, k.byLength[0]
+	for shortest > minNumberLength && (k.byLength[shortest-1] <= values/16 || kept+k.byLength[shortest-1] <= freeKeys+values*3/4) {
 		shortest--
-		kept += k.shortNumbers[shortest]
+		kept += k.byLength[shortest]
 	}
 	b.keys = k.keys[:0]
 	for _, key := range k.keys {
-		if length := int(key % maxBlocks >> shortNumberShift); length == 0 || length >= shortest {
+		if length := int(key % maxBlocks >> lengthBitsShift); length == 0 || length >= shortest {
 			b.keys = append(b.keys, filterKey(key, int(key%maxTextBlocks)))
 		}
 	}
@@ -185,7 +242,7 @@ func (f *tokenFilter) withWord(word []byte) blockSet {
 	}
 	blocks := f.withHash(hashHead(word))
 	if len(word) >= headBytes {
-		blocks = blocks.or(f.withHash(xxh3.Hash(word)))
+		blocks = blocks.or(f.withHash(hashLong(word)))
 	}
 	return blocks
 }
@@ -196,7 +253,7 @@ func (f *tokenFilter) withPrefix(prefix []byte) blockSet {
 		return everyBlock
 	}
 	hash := hashHead(prefix)
-	return f.withHash(hash).or(f.withHash(mix(hash ^ crowdedSalt)))
+	return f.withHash(hash).or(f.withHash(hashCrowded(hash)))
 }
 
 // piece is a folded word, or part of one, that a search looks for in slots.
@@ -207,6 +264,8 @@ type piece struct {
 	filter *tokenFilter
 	// What the filter said, once it has been asked.
 	word, prefix *blockSet
+	// address, unless nil, is the blocks that may hold the address that the piece ends.
+	address *blockSet
 }
 
 func (f *tokenFilter) piece(text []byte) *piece {
@@ -215,6 +274,13 @@ func (f *tokenFilter) piece(text []byte) *piece {
 		p.traits = traitsOf(text)
 	}
 	return p
+}
+
+// follows tells the piece what text ends with it.
+func (p *piece) follows(text []byte) {
+	if hash, found := hashAddress(text); found {
+		p.address = new(p.filter.withHash(hash))
+	}
 }
 
 // blocks gives the blocks that may hold the piece as a word or, if open, as the start of one.
@@ -248,4 +314,12 @@ func (p *piece) within(slot traits, openStart, openEnd bool) blockSet {
 		return p.blocks(false)
 	}
 	return blockSet{}
+}
+
+// asAddress narrows within, for a slot that is known to have the piece's dots before it.
+func (p *piece) asAddress(slot traits, openEnd bool) blockSet {
+	if p.address == nil || openEnd && slot.hasLengthFrom(len(p.text)+1) {
+		return everyBlock
+	}
+	return *p.address
 }
