@@ -1,4 +1,5 @@
-// Package fileheader reads and writes the header that starts every file in the WAL's folder.
+// Package fileheader reads and writes the header that starts every file in the WAL's folder, and
+// every index sidecar.
 package fileheader
 
 import (
