@@ -19,15 +19,31 @@ import (
 	"github.com/openwit/openwit/internal/confedit"
 )
 
-// Type is the extension's type.
-const Type = "openwit_banner"
+const extensionType = "openwit_banner"
+
+type config struct {
+	// After lists the extensions that must be ready before the banner says so.
+	After []component.ID `mapstructure:"after"`
+}
+
+// Enable adds the banner to a configuration, behind every other extension.
+func Enable(conf *confmap.Conf) error {
+	// An empty configuration is left for the Collector to refuse as such.
+	if len(conf.AllKeys()) == 0 {
+		return nil
+	}
+	if err := confedit.Set(conf, "extensions::"+extensionType+"::after", confedit.Strings(conf, confedit.Extensions)); err != nil {
+		return err
+	}
+	return confedit.EnableExtension(conf, extensionType)
+}
 
 // NewFactory returns the factory of a banner that is written to out.
 func NewFactory(out io.Writer) extension.Factory {
-	return extension.NewFactory(component.MustNewType(Type),
-		func() component.Config { return &struct{}{} },
-		func(_ context.Context, settings extension.Settings, _ component.Config) (extension.Extension, error) {
-			return &banner{out: out, version: settings.BuildInfo.Version}, nil
+	return extension.NewFactory(component.MustNewType(extensionType),
+		func() component.Config { return &config{} },
+		func(_ context.Context, settings extension.Settings, given component.Config) (extension.Extension, error) {
+			return &banner{out: out, version: settings.BuildInfo.Version, after: given.(*config).After}, nil
 		},
 		component.StabilityLevelStable)
 }
@@ -38,13 +54,17 @@ type banner struct {
 
 	out     io.Writer
 	version string
+	after   []component.ID
 	text    string
 }
 
 var (
+	_ extensioncapabilities.Dependent             = (*banner)(nil)
 	_ extensioncapabilities.ConfigSnapshotWatcher = (*banner)(nil)
 	_ extensioncapabilities.PipelineWatcher       = (*banner)(nil)
 )
+
+func (b *banner) Dependencies() []component.ID { return b.after }
 
 func (b *banner) NotifyConfigSnapshot(_ context.Context, snapshot extensioncapabilities.ConfigSnapshot) error {
 	b.text = describe(snapshot.Effective())

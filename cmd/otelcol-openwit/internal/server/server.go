@@ -16,7 +16,6 @@ import (
 	"github.com/openwit/openwit/cmd/otelcol-openwit/internal/banner"
 	"github.com/openwit/openwit/cmd/otelcol-openwit/internal/gcpolicy"
 	"github.com/openwit/openwit/config"
-	"github.com/openwit/openwit/internal/confedit"
 )
 
 const configFlag = "config"
@@ -74,16 +73,8 @@ func withBanner(settings otelcol.CollectorSettings, out func() io.Writer) otelco
 		return factories, err
 	}
 	resolver := &settings.ConfigProviderSettings.ResolverSettings
-	resolver.ConverterFactories = append(slices.Clone(resolver.ConverterFactories), converter(enableBanner).factory())
+	resolver.ConverterFactories = append(slices.Clone(resolver.ConverterFactories), converter(banner.Enable).factory())
 	return settings
-}
-
-func enableBanner(conf *confmap.Conf) error {
-	// An empty configuration is left for the Collector to refuse as such.
-	if len(conf.AllKeys()) == 0 {
-		return nil
-	}
-	return confedit.EnableExtension(conf, banner.Type)
 }
 
 func explain(err error) error {
