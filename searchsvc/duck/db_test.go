@@ -126,3 +126,18 @@ func TestClosedDatabaseRefusesConnections(t *testing.T) {
 	_, err = Open(Settings{}, []string{"CREATE MACRO"})
 	assert.ErrorContains(t, err, "start DuckDB")
 }
+
+func BenchmarkSerialize(b *testing.B) {
+	conn := openConn(b, Settings{})
+	for name, sql := range map[string]string{
+		"least":  "SELECT 1",
+		"lookup": "SELECT * FROM logs WHERE trace_id = '4bf92f3577b34da6a3ce929d0e0e4736' AND timestamp >= '2027-01-02T00:00:00Z' ORDER BY timestamp DESC LIMIT 100",
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				_, err := conn.Serialize(b.Context(), sql)
+				require.NoError(b, err)
+			}
+		})
+	}
+}

@@ -122,14 +122,17 @@ func (r *Result) Close() {
 	if c.result != r {
 		return
 	}
-	c.watcher.stop()
 	r.feeds.cancel()
 	if !r.ended {
-		api.Interrupt(c.conn)
 		r.ended, r.err = true, context.Canceled
+	}
+	if r.err != nil {
+		// DuckDB's threads may still be at work, and destroying the result waits for them.
+		c.watcher.abandon(r.err)
 	}
 	api.DestroyDataChunk(&r.chunk)
 	api.DestroyResult(&r.result)
+	c.watcher.stop()
 	api.DestroyPrepare(&r.statement)
 	// The next statement is what makes DuckDB wait for the tasks of this one.
 	if run(c.rollback) != nil {

@@ -51,6 +51,14 @@ func (w *watcher) look() {
 	w.timer.Reset(watchInterval)
 }
 
+// abandon interrupts the statement now, and from now on.
+func (w *watcher) abandon(cause error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.cause = cause
+	api.Interrupt(w.conn)
+}
+
 // reason tells why the statement must stop, or is nil.
 func (w *watcher) reason() error {
 	w.mu.Lock()

@@ -3,6 +3,7 @@ package httpapi
 import (
 	"fmt"
 	"net/http"
+	"net/http/pprof"
 	"strconv"
 
 	"github.com/openwit/openwit/searchsvc/engine"
@@ -61,4 +62,16 @@ func (h *Handler) cancelQuery(w http.ResponseWriter, r *http.Request) error {
 		return refuse(http.StatusNotFound, fmt.Sprintf("no query with the id %.40q is running: GET /admin/queries lists them", r.PathValue("id")))
 	}
 	return writeStatus(w, "canceled")
+}
+
+func profile(w http.ResponseWriter, r *http.Request) error {
+	switch name := r.PathValue("name"); name {
+	case "cpu":
+		pprof.Profile(w, r)
+	case "heap", "allocs", "goroutine":
+		pprof.Handler(name).ServeHTTP(w, r)
+	default:
+		return refuse(http.StatusNotFound, "the profiles are cpu, heap, allocs and goroutine")
+	}
+	return nil
 }

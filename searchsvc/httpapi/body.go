@@ -14,11 +14,13 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/openwit/openwit/searchsvc/planner"
 	"github.com/openwit/openwit/searchsvc/query"
 )
 
 const (
-	maxBodyBytes = 8 << 20
+	// maxBodyBytes has room for the longest statement and parameters, with their escapes.
+	maxBodyBytes = 8 * planner.MaxSQLBytes
 	// bodyTimeout keeps a client that stalls from holding its connection for ever.
 	bodyTimeout = time.Minute
 

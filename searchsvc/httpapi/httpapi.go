@@ -69,6 +69,7 @@ func New(options Options) *Handler {
 	mux.Handle("/admin/storage", h.route(http.MethodGet, h.storage))
 	mux.Handle("/admin/queries", h.route(http.MethodGet, h.listQueries))
 	mux.Handle("/admin/queries/{id}", h.route(http.MethodDelete, h.cancelQuery))
+	mux.Handle("/admin/profile/{name}", h.route(http.MethodGet, profile))
 	h.routes = options.Access.Middleware(mux, needsNoToken)
 	return h
 }

@@ -171,7 +171,7 @@ func (e *searchExtension) Shutdown(ctx context.Context) (err error) {
 	if e.engine != nil {
 		e.engine.Close()
 	}
-	e.drain(ctx, farewellTimeout)
+	e.drain(context.WithoutCancel(ctx), farewellTimeout)
 	if e.server != nil {
 		err = e.server.Close()
 		e.serving.Wait()
