@@ -70,6 +70,8 @@ func (b *builder) appendSection(dst []byte, kind Kind, c *column.Column) ([]byte
 		return b.appendBitmaps(dst, c)
 	case BloomFilter:
 		return b.appendBloom(dst, c), nil
+	case JSONObjects:
+		return b.appendObjects(dst, &c.Vector), nil
 	}
 	return b.appendText(dst, &c.Vector)
 }

@@ -32,7 +32,7 @@ func (k Kind) fits(values schema.Kind) bool {
 	case BloomFilter:
 		// Equal doubles can differ in their bits.
 		return values != schema.Double
-	case FullText:
+	case FullText, JSONObjects:
 		return values == schema.String || values == schema.JSON
 	}
 	return true
@@ -42,7 +42,7 @@ func (k Kind) fits(values schema.Kind) bool {
 func choose(c *column.Column) []Kind {
 	switch c.Key {
 	case schema.BodyText.Key:
-		return []Kind{FullText}
+		return []Kind{FullText, JSONObjects}
 	case schema.Timestamp.Key, schema.RowID.Key:
 		return []Kind{ZoneMap}
 	case schema.Service.Key, schema.Level.Key, schema.Status.Key:

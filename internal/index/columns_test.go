@@ -158,6 +158,20 @@ func TestBloomLeavesOnePageToRead(t *testing.T) {
 	assert.Less(t, 8*len(data), 11*rows)
 }
 
+func TestObjectsAreTheRowsThatOpenWithABrace(t *testing.T) {
+	objectsOf := func(bodies ...string) *Objects {
+		sidecar, data := build(t, Options{}, len(bodies), textColumn(schema.BodyText, bodies))
+		objects, err := sidecar.Objects(t.Context(), data, schema.BodyText.ID)
+		require.NoError(t, err)
+		return objects
+	}
+	objects := objectsOf(`{"a":1}`, "", `a\b {}`, " \t\r\n{\"a\":\"\\n\"}", "  ", "{ only looks like it", "[{}]")
+	clear(objects.Rows())
+	assert.Equal(t, rowset.Set{0b101001}, objects.Rows())
+	assert.Equal(t, rowset.Set{0b001000}, objects.Escaped())
+	assert.Nil(t, objectsOf("plain").Rows())
+}
+
 func TestListsReadBack(t *testing.T) {
 	for seed := range 300 {
 		r := seeded(seed)
@@ -233,11 +247,11 @@ func TestRulesOverrideTheChoice(t *testing.T) {
 func TestBadRulesAreRefused(t *testing.T) {
 	bloom := []Kind{BloomFilter}
 	for message, rule := range map[string]Rule{
-		`fields[0]: name must be`:                                           {Add: bloom},
-		`table "log" is not one of [logs traces metrics rejected]`:          {Name: "a", Table: "log", Add: bloom},
-		`index kind "hash" is not one of [zone_map bitmap bloom full_text]`: {Name: "a", Remove: []Kind{"hash"}},
-		`needs add or remove`:                                               {Name: "a"},
-		`both adds and removes bloom`:                                       {Name: "a", Add: bloom, Remove: bloom},
+		`fields[0]: name must be`:                                                        {Add: bloom},
+		`table "log" is not one of [logs traces metrics rejected]`:                       {Name: "a", Table: "log", Add: bloom},
+		`index kind "hash" is not one of [zone_map bitmap bloom full_text json_objects]`: {Name: "a", Remove: []Kind{"hash"}},
+		`needs add or remove`:                                                            {Name: "a"},
+		`both adds and removes bloom`:                                                    {Name: "a", Add: bloom, Remove: bloom},
 	} {
 		assert.ErrorContains(t, (&Options{Fields: []Rule{rule}}).Validate(), message)
 	}

@@ -1,6 +1,7 @@
 // Package index builds and reads a file's sidecar: the zone maps, bitmaps, bloom filters and
-// full-text indexes of its columns. An index never changes an answer. It tells which rows surely
-// pass, and which must be read to know. docs/formats/index.md describes the format.
+// full-text indexes of its columns, and the rows of its JSON bodies. An index never changes an
+// answer. It tells which rows surely pass, and which must be read to know. docs/formats/index.md
+// describes the format.
 //
 // Every index is safe for concurrent use. Each set of rows that it returns belongs to the caller,
 // and is nil if it would be empty.
@@ -22,10 +23,11 @@ const (
 	Bitmap      Kind = "bitmap"
 	BloomFilter Kind = "bloom"
 	FullText    Kind = "full_text"
+	JSONObjects Kind = "json_objects"
 )
 
 // kinds is in the order of their numbers in a sidecar's directory.
-var kinds = []Kind{ZoneMap, Bitmap, BloomFilter, FullText}
+var kinds = []Kind{ZoneMap, Bitmap, BloomFilter, FullText, JSONObjects}
 
 // Entry names one index of a sidecar.
 type Entry struct {

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+
+	"github.com/openwit/openwit/internal/rowset"
 )
 
 // A list is rising numbers, stored as Rice-coded gaps in chunks that each choose their own width.
@@ -103,4 +105,26 @@ func (r *listReader) readGaps(first uint32, rest []uint32) {
 		}
 	}
 	r.fail()
+}
+
+// addRows reads a list of a file's rows, and adds those in the given blocks to a set that may be nil.
+func (r *listReader) addRows(set rowset.Set, list []byte, rows int, blocks blockSet) rowset.Set {
+	shift := blockShift(rows)
+	r.open(list)
+	for chunk := r.next(); chunk != nil; chunk = r.next() {
+		if blocks != everyBlock {
+			chunk = slices.DeleteFunc(chunk, func(row uint32) bool { return !rowset.Set(blocks[:]).Has(row >> shift % maxTextBlocks) })
+		}
+		if set == nil && len(chunk) > 0 {
+			set = rowset.New(rows)
+		}
+		for _, row := range chunk {
+			if row >= uint32(rows) {
+				r.fail()
+				break
+			}
+			set.Add(row)
+		}
+	}
+	return set
 }

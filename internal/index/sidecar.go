@@ -105,6 +105,11 @@ func (s *Sidecar) Text(ctx context.Context, r column.RangeReader, id schema.Fiel
 	return readSection(ctx, s, r, Entry{id, FullText}, parseText)
 }
 
+// Objects reads which of a column's rows may be JSON objects.
+func (s *Sidecar) Objects(ctx context.Context, r column.RangeReader, id schema.FieldID) (*Objects, error) {
+	return readSection(ctx, s, r, Entry{id, JSONObjects}, parseObjects)
+}
+
 // Verify reads every index, and checks it against its checksum.
 func (s *Sidecar) Verify(ctx context.Context, r column.RangeReader) error {
 	for _, place := range s.sections {

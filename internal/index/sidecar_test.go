@@ -63,8 +63,12 @@ func ask(ctx context.Context, data object) (answers []string, err error) {
 		bitmaps.AddTo(entry, rows)
 		answer(bitmaps.Count(entry), rows)
 	}
+	objects, objectsErr := s.Objects(ctx, data, schema.BodyText.ID)
+	if objects != nil {
+		answer(objects.Rows(), objects.Escaped())
+	}
 	text, textErr := s.Text(ctx, data, schema.BodyText.ID)
-	if err := errors.Join(zonesErr, bloomErr, bitmapsErr, textErr); err != nil || text == nil {
+	if err := errors.Join(zonesErr, bloomErr, bitmapsErr, objectsErr, textErr); err != nil || text == nil {
 		return answers, err
 	}
 	for _, query := range []string{"reset OR warn", "4217", "10.0.0.1", "7a1b2c3d*", "000000002", "utf", `"warn order"`, "pear~1"} {
@@ -92,7 +96,7 @@ func TestFirstVersionStaysReadable(t *testing.T) {
 	got, err := ask(t.Context(), golden)
 	require.NoError(t, err)
 	if !bytes.Contains(golden, []byte(fulltext.TokenizerVersion)) {
-		want = want[:5] // all but the answers of the full-text index
+		want = want[:6] // all but the answers of the full-text index
 	}
 	assert.Equal(t, want, got)
 }
@@ -235,7 +239,7 @@ func TestMalformedPackedPartsNeverPanic(t *testing.T) {
 		var before []byte
 		if place.Kind == FullText {
 			before = appendBytes(nil, in.bytes())
-		} else if place.Kind != Bitmap {
+		} else if place.Kind != Bitmap && place.Kind != JSONObjects {
 			continue
 		}
 		sound := in.unpack().data

@@ -162,25 +162,8 @@ type search struct {
 	err  error
 }
 
-// addRows adds the rows of a list that lie in the given blocks to a set, which may be nil.
 func (s *search) addRows(set rowset.Set, list []byte, blocks blockSet) rowset.Set {
-	shift, rows := blockShift(s.rows), uint32(s.rows)
-	s.list.open(list)
-	for chunk := s.list.next(); chunk != nil; chunk = s.list.next() {
-		if blocks != everyBlock {
-			chunk = slices.DeleteFunc(chunk, func(row uint32) bool { return !rowset.Set(blocks[:]).Has(row >> shift % maxTextBlocks) })
-		}
-		if set == nil && len(chunk) > 0 {
-			set = rowset.New(s.rows)
-		}
-		for _, row := range chunk {
-			if row >= rows {
-				s.list.fail()
-				break
-			}
-			set.Add(row)
-		}
-	}
+	set = s.list.addRows(set, list, s.rows, blocks)
 	if s.list.bad {
 		s.err = errMalformed
 	}
