@@ -152,6 +152,9 @@ func (s *scope) conditions(e *syntax.Expr) []*term {
 func (s *scope) filter(in input, conditions []*term) {
 	if t, alone := in.item.(*table); alone {
 		t.where = append(t.where, conditions...)
+		for _, condition := range conditions {
+			s.linkSubquery(condition, t)
+		}
 		return
 	}
 	for _, condition := range conditions {

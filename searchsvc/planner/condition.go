@@ -167,7 +167,7 @@ func (p *planner) compare(operator string, a, b *term) *term {
 }
 
 func (p *planner) comparison(operator string, a, b *term, filter query.Filter) *term {
-	t := term{op: opCompare, form: "(" + hole + " " + operator + " " + hole + ")", args: []*term{a, b}, shape: of(signature.Bool)}
+	t := term{form: "(" + hole + " " + operator + " " + hole + ")", args: []*term{a, b}, shape: of(signature.Bool)}
 	if filter != nil {
 		t.table, t.filter = a.table, filter
 	}
@@ -270,7 +270,7 @@ func (p *planner) in(t *term, members []*term) *term {
 		return p.logic(opOr, equals...)
 	}
 	left := equals[0].args[0]
-	in := term{op: opIn, form: "(" + hole + " IN (" + holes(len(members), ", ") + "))", args: []*term{left}, shape: of(signature.Bool)}
+	in := term{form: "(" + hole + " IN (" + holes(len(members), ", ") + "))", args: []*term{left}, shape: of(signature.Bool)}
 	var list query.In
 	for _, equal := range equals {
 		in.args = append(in.args, equal.args[1])

@@ -95,6 +95,9 @@ func describeFilter(filter query.Filter, nested bool) string {
 	case query.And:
 		return joined(f, " AND ")
 	case query.Or:
+		if len(f) == 0 {
+			return "false"
+		}
 		return joined(f, " OR ")
 	case query.Not:
 		return "NOT " + describeFilter(f.Of, true)
@@ -103,7 +106,12 @@ func describeFilter(filter query.Filter, nested bool) string {
 	case query.Compare:
 		return describeColumn(f.Column) + " " + operators[f.Operator] + " " + describeLiteral(f.Value)
 	case query.In:
-		return describeColumn(f.Column) + " IN (" + strings.Join(mapped(f.Values, describeLiteral), ", ") + ")"
+		const shown = 8
+		values := mapped(f.Values[:min(len(f.Values), shown)], describeLiteral)
+		if len(f.Values) > shown {
+			values = append(values, fmt.Sprintf("and %d more", len(f.Values)-shown))
+		}
+		return describeColumn(f.Column) + " IN (" + strings.Join(values, ", ") + ")"
 	case query.Pattern:
 		return describeColumn(f.Column) + " ~ " + quoteText(f.Regexp.String())
 	}

@@ -201,7 +201,11 @@ func (s *scope) subquery(e *syntax.Expr) *term {
 		} else {
 			left, b.outputs[0].term = s.comparable(operator, left, b.outputs[0].term)
 		}
-		return s.sql(of(signature.Bool), "("+hole+" "+operator+" ANY("+hole+"))", left, inner)
+		t := term{form: "(" + hole + " " + operator + " ANY(" + hole + "))", args: []*term{left, inner}, shape: of(signature.Bool)}
+		if operator == "=" {
+			t.op = opAny
+		}
+		return s.add(t)
 	}
 	fail("a subquery of the kind %s is not supported", e.SubqueryType)
 	return nil

@@ -15,7 +15,7 @@ import (
 // fromItem is a bound item of FROM.
 type fromItem interface {
 	// push tells it that rows may be dropped unless a filter on one of its tables holds. It reports
-	// whether all such rows will be.
+	// whether all such rows will be. A nil filter only asks.
 	push(target *table, filter query.Filter) bool
 	write(w *writer) string
 }

@@ -70,6 +70,7 @@ func (s *scope) join(ref *syntax.TableRef) input {
 			side := j.sideOf(t.table)
 			return t.filter != nil && side >= 0 && rule.needsMatch[side] && j.sides[side].item.push(t.table, t.filter)
 		})
+		s.linkKeys(j)
 	}
 	if ref.JoinType == "SEMI" || ref.JoinType == "ANTI" {
 		both.visible = left.visible

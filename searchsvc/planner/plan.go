@@ -31,6 +31,8 @@ const (
 	maxTerms = 500_000
 	// maxColumns bounds the width of a query's result and of each subquery's.
 	maxColumns = 2_000
+	// maxScans bounds the scans of a statement, each of which has workers of its own.
+	maxScans = 100
 )
 
 // planner holds what one statement's scopes share.
@@ -45,6 +47,7 @@ type planner struct {
 
 	keys  [len(schema.Tables)]query.Keys
 	terms map[string]*term
+	links []link
 	// identity is scratch space for the keys of terms.
 	identity []byte
 
@@ -58,7 +61,8 @@ func fail(format string, args ...any) {
 	panic(failure{&Error{Message: fmt.Sprintf(format, args...)}})
 }
 
-// Plan plans one statement against a snapshot. A fault of the statement is an *Error.
+// Plan plans one statement against a snapshot, which it may read to narrow a join. A fault of the
+// statement is an *Error.
 func Plan(ctx context.Context, parser Parser, snapshot query.Snapshot, sql string, params []query.Param, options Options) (statement *Statement, err error) {
 	defer func() {
 		switch recovered := recover().(type) {
@@ -86,9 +90,7 @@ func Plan(ctx context.Context, parser Parser, snapshot query.Snapshot, sql strin
 	}
 	root := (&scope{planner: p}).query(p.parse())
 	p.present(root)
-	statement = p.write(root)
-	statement.Kind = kind
-	return statement, nil
+	return p.write(root, kind), nil
 }
 
 // cutExplain blanks out a leading EXPLAIN, which DuckDB cannot serialise, and keeps every position.

@@ -394,5 +394,5 @@ func (s *scope) failUnknown(ref reference) {
 		})
 	}
 	name := strings.Join(ref.parts, ".")
-	fail("there is no column %s%s", syntax.Quote(name), suggest(name, names))
+	fail("there is no column %s%s", syntax.Quote(name), suggestColumn(name, names))
 }

@@ -92,7 +92,9 @@ func outputName(index int) string { return "c" + strconv.Itoa(index) }
 func (t *table) outputSQL(index int) string { return t.alias + "." + outputName(index) }
 
 func (t *table) push(_ *table, filter query.Filter) bool {
-	t.filters = append(t.filters, filter)
+	if filter != nil {
+		t.filters = append(t.filters, filter)
+	}
 	return true
 }
 

@@ -54,8 +54,7 @@ const (
 	opAnd      = "#and"
 	opOr       = "#or"
 	opEqual    = "#equal"
-	opIn       = "#in"
-	opCompare  = "#compare"
+	opAny      = "#any" // = ANY of a subquery
 	opCoalesce = "#coalesce"
 )
 

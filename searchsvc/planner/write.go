@@ -24,9 +24,12 @@ type writer struct {
 	direct *Direct
 }
 
-func (p *planner) write(root *block) *Statement {
+func (p *planner) write(root *block, kind Kind) *Statement {
 	w := &writer{planner: p, root: root}
-	statement := &Statement{SQL: w.block(root, nil)}
+	statement := &Statement{Kind: kind, SQL: w.block(root, nil)}
+	if p.pushdown && kind != Explain {
+		w.followLinks()
+	}
 	statement.Scans = mapped(w.tables, func(t *table) Scan {
 		scan := Scan{Request: &t.request, Types: t.request.Outputs(), Rows: estimateRows(&t.request)}
 		for i := range scan.Types {
@@ -54,7 +57,9 @@ func estimateRows(request *query.Request) int {
 }
 
 func (w *writer) scan(t *table) string {
-	w.tables = append(w.tables, t)
+	if w.tables = append(w.tables, t); len(w.tables) > maxScans {
+		fail("the statement reads tables more than %d times", maxScans)
+	}
 	return "openwit_scan(" + strconv.Itoa(len(w.tables)-1) + ") " + t.alias
 }
 

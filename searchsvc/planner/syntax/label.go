@@ -92,6 +92,9 @@ func (e *Expr) callLabel(statement string) string {
 	if e.IsOperator && len(arguments) == 2 {
 		return "(" + arguments[0] + " " + name + " " + arguments[1] + ")"
 	}
+	if e.IsOperator && len(arguments) == 1 {
+		return "(" + name + "(" + arguments[0] + "))"
+	}
 	label := name + "("
 	if e.Distinct {
 		label += "DISTINCT "
