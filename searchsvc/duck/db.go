@@ -20,13 +20,7 @@ import (
 	"github.com/openwit/openwit/internal/supervise"
 )
 
-const (
-	defaultMemoryLimit = 1 << 30
-
-	// ceilingSlack is what DuckDB may allocate beside its memory limit, for its own catalog, for
-	// vectors in flight and for results not yet fetched.
-	ceilingSlack = 256 << 20
-)
+const defaultMemoryLimit = 1 << 30
 
 // Settings configures a database. The zero value is usable.
 type Settings struct {
@@ -70,7 +64,7 @@ func Open(settings Settings, setup []string) (*DB, error) {
 	}
 	db := &DB{
 		threads:    settings.Threads,
-		ceiling:    settings.MemoryLimit + ceilingSlack,
+		ceiling:    settings.MemoryLimit,
 		supervisor: settings.Supervisor,
 		conns:      map[uint64]*Conn{},
 	}

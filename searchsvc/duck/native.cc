@@ -47,7 +47,11 @@ constexpr uint64_t kRefusable = 1 << 20;
 // A thread reports its allocations in steps of this size, to keep the counter's cache line quiet.
 constexpr int64_t kStep = 256 << 10;
 
-std::atomic<int64_t> ceiling, used;
+// What DuckDB may allocate beside the memory limits of its databases: for its own catalog, for
+// vectors in flight and for results not yet fetched.
+constexpr int64_t kSlack = 256 << 20;
+
+std::atomic<int64_t> ceiling{kSlack}, used;
 thread_local int64_t unreported;
 
 void count(int64_t bytes) {

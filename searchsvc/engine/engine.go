@@ -43,28 +43,36 @@ type Request struct {
 // Engine runs statements. It is safe for concurrent use.
 type Engine struct {
 	options Options
+	parser  *parser
 	db      *duck.DB
 	queries *registry
 }
 
 // New starts an engine.
 func New(options Options) (*Engine, error) {
+	setup := planner.Setup()
 	db, err := duck.Open(duck.Settings{
 		MemoryLimit: options.Limits.MemoryBytes,
 		SpillDir:    options.SpillDir,
 		SpillLimit:  options.Limits.SpillBytes,
 		Supervisor:  options.Supervisor,
-	}, planner.Setup())
+	}, setup)
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{options: options, db: db, queries: newRegistry(options.Limits)}, nil
+	parser, err := newParser(db, setup, options.Supervisor)
+	if err != nil {
+		db.Close()
+		return nil, err
+	}
+	return &Engine{options: options, parser: parser, db: db, queries: newRegistry(options.Limits)}, nil
 }
 
 // Close cancels the queries, waits for them to end, and frees DuckDB. It may be called again.
 func (e *Engine) Close() {
 	e.queries.close()
 	e.db.Close()
+	e.parser.close()
 }
 
 // Queries lists the queries that run or wait, oldest first.
@@ -126,7 +134,7 @@ func (x *execution) run(ctx context.Context, read func(context.Context, *Result)
 	}
 	defer x.conn.Release()
 	x.snapshot = options.Scanner.Snapshot(scan.Settings{MemoryLimit: options.Limits.ScanMemoryBytes, NoIndexes: x.request.NoIndexes})
-	x.statement, err = planner.Plan(ctx, x.conn, x.snapshot, x.request.SQL, x.request.Params,
+	x.statement, err = planner.Plan(ctx, x.engine.parser, x.snapshot, x.request.SQL, x.request.Params,
 		planner.Options{Now: now, NoPushdown: x.request.NoPushdown})
 	if err != nil {
 		return err

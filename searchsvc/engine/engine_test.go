@@ -17,6 +17,7 @@ import (
 
 	"github.com/openwit/openwit/internal/supervise"
 	"github.com/openwit/openwit/internal/unflushed"
+	"github.com/openwit/openwit/searchsvc/planner"
 	"github.com/openwit/openwit/searchsvc/query"
 )
 
@@ -138,6 +139,28 @@ func TestQueriesRunSideBySide(t *testing.T) {
 	}
 	clients.Wait()
 	assert.Empty(t, e.Queries())
+}
+
+func TestATextThatComesAgainIsAnsweredAfresh(t *testing.T) {
+	f := newTables(t)
+	e := newEngine(t, f)
+	for n := range 3 {
+		f.AddLogs(numberedLogs(day, 10*n, 10))
+		a, err := ask(t.Context(), e, Request{SQL: "SELECT count(*) FROM logs WHERE n >= ?", Params: []query.Param{fmt.Append(nil, n)}})
+		require.NoError(t, err)
+		assert.Equal(t, []string{fmt.Sprintf("[%d]", 10*(n+1)-n)}, a.rows)
+	}
+	for n := range 2 * maxKeptTrees {
+		mustAsk(t, e, fmt.Sprint("SELECT count(*) FROM logs -- ", n))
+	}
+	assert.Len(t, e.parser.trees, maxKeptTrees)
+}
+
+func TestTheLongestStatementIsParsed(t *testing.T) {
+	f := newTables(t)
+	f.AddLogs(numberedLogs(day, 0, 3))
+	sql := "SELECT count(*) FROM logs WHERE n IN (" + strings.Repeat("1,", planner.MaxSQLBytes/2-50) + "2)"
+	assert.Equal(t, []string{"[2]"}, mustAsk(t, newEngine(t, f), sql).rows)
 }
 
 func TestExplain(t *testing.T) {

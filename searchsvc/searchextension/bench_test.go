@@ -45,7 +45,8 @@ func BenchmarkRoundTrip(b *testing.B) {
 			defer conn.Close()
 			replies := bufio.NewReaderSize(conn, 256<<10)
 			for i := 0; b.Loop(); i++ {
-				sql := strings.Replace(test.sql, "ID", ids.Rows[i%len(ids.Rows)][0], 1)
+				// The comment makes each text new, so that it is parsed.
+				sql := fmt.Sprintf("%s -- %d", strings.Replace(test.sql, "ID", ids.Rows[i%len(ids.Rows)][0], 1), i)
 				fmt.Fprintf(conn, "POST /sql?format=%s HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s", test.format, len(sql), sql)
 				reply, err := http.ReadResponse(replies, nil)
 				require.NoError(b, err)
