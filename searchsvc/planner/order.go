@@ -69,7 +69,7 @@ func (p *planner) arrival(t *term) *term {
 	case t.op != opColumn || t.class != signature.Nanos:
 		return nil
 	case t.table != nil:
-		return p.builtin(t.table, query.BuiltinColumn{Name: schema.RowID.Name, Type: query.Int})
+		return t.table.builtin(schema.RowID.Name)
 	case t.source != nil:
 		return p.expose(t.owner, t.source, schema.RowID.Name, func(b *block) *term { return p.arrival(b.outputs[t.index].term) })
 	}

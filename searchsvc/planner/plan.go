@@ -9,6 +9,7 @@ package planner
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -51,7 +52,7 @@ type planner struct {
 	// identity is scratch space for the keys of terms.
 	identity []byte
 
-	aliases, depth, work, roundTrips int
+	lastID, aliases, depth, work, roundTrips int
 }
 
 // failure carries an error out of the planner's recursion, as a panic that Plan recovers.
@@ -80,13 +81,13 @@ func Plan(ctx context.Context, parser Parser, snapshot query.Snapshot, sql strin
 		fail("the SQL is %d bytes long, and the limit is %d", len(sql), MaxSQLBytes)
 	}
 	if syntax.Nesting(sql) > maxBrackets {
-		fail("the SQL nests more than %d levels deep", maxBrackets)
+		failTooDeep(maxBrackets)
 	}
 	kind, sql := cutExplain(sql)
 	p := &planner{
 		ctx: ctx, parser: parser, snapshot: snapshot, text: sql, params: params,
 		now: options.Now.UTC().Truncate(time.Microsecond), pushdown: !options.NoPushdown,
-		terms: make(map[string]*term, 32),
+		terms: map[string]*term{},
 	}
 	root := (&scope{planner: p}).query(p.parse())
 	p.present(root)
@@ -119,6 +120,9 @@ func (p *planner) parse() *syntax.Node {
 		fail("%s", readOnly)
 	case refusal != nil:
 		fail("%s%s", refusal.Message, syntax.Where(p.text, refusal.Position))
+	case errors.As(err, new(*json.SyntaxError)):
+		// DuckDB writes valid JSON, so this is the decoder's bound on depth.
+		failTooDeep(maxDepth)
 	case err != nil:
 		fail("the statement cannot be read: %v", err)
 	case len(script.Statements) == 0:
@@ -156,7 +160,7 @@ func (p *planner) checkParameters(names []string) {
 // descend counts one level of the tree, until its caller calls ascend.
 func (p *planner) descend() {
 	if p.depth++; p.depth > maxDepth {
-		fail("the SQL nests more than %d levels deep", maxDepth)
+		failTooDeep(maxDepth)
 	}
 	p.spend(1)
 }
@@ -179,6 +183,8 @@ func checkWidth(columns int) {
 		fail("a query has more than %d columns", maxColumns)
 	}
 }
+
+func failTooDeep(limit int) { fail("the SQL nests more than %d levels deep", limit) }
 
 func failTooLarge() {
 	fail("the statement is too large once its aliases, stars and CTEs are written out")

@@ -78,6 +78,8 @@ func TestLimitsAreRefusedClearly(t *testing.T) {
 		"many operators":   {"SELECT 1" + strings.Repeat(" + 1", 20_000), "(?i)nests more than|expression depth"},
 		"prefix operators": {"SELECT " + strings.Repeat("NOT ", 20_000) + "true", "(?i)nests more than|expression depth"},
 		"joins":            {"SELECT 1 FROM logs" + strings.Repeat(", logs", 300), "nests more than 256"},
+		"many joins":       {"SELECT 1 FROM a" + strings.Repeat(",a", 20_000), "nests more than"},
+		"DESCRIBE":         {strings.Repeat("DESCRIBE ", 5_000) + "logs", "nests more than"},
 		"columns":          {"SELECT *" + strings.Repeat(", *", 100) + " FROM logs", "more than 2000 columns"},
 		"doubling aliases": {chain("SELECT random() AS x0", ", $last + $last AS $this", 60), "too large"},
 		"chained aliases":  {chain("SELECT random() AS x0", ", $last + 1 AS $this", 500), "too large"},

@@ -338,10 +338,8 @@ func (s *scope) nearest(within *relation) [][]*relation {
 func (s *scope) field(function string, within *relation, key string) *term {
 	source := attributeFunctions[function]
 	seen := func(t *table) *term {
-		if source == query.Field {
-			if builtin, ok := findBuiltin(t.request.Table, key); ok {
-				return s.builtin(t, builtin)
-			}
+		if builtin := t.builtin(key); builtin != nil && source == query.Field {
+			return builtin
 		}
 		return s.attribute(t, source, key)
 	}

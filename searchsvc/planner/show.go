@@ -35,13 +35,14 @@ func (s *scope) show(ref *syntax.TableRef) input {
 	// The parser makes up the * of DESCRIBE table.
 	if t := b.plainTable(); t != nil && len(ref.Query.Select) == 1 && ref.Query.Select[0].Class == syntax.Star && ref.Query.Select[0].Length == 0 &&
 		ref.Query.From.Type == syntax.TableName && len(b.outputs) == len(query.Builtins(t.request.Table)) {
-		return s.opaque(s.describeTable(t.request.Table), nil, describeColumns, shapesOf("ssssss"))
+		return s.opaque(s.describeTable(t), nil, describeColumns, shapesOf("ssssss"))
 	}
 	return s.opaque("(DESCRIBE "+hole+")", []*term{s.queryTerm(b)}, describeColumns, shapesOf("ssssss"))
 }
 
 // describeTable lists the built-in columns and then the attributes, each with the kinds that it has had.
-func (p *planner) describeTable(stored schema.Table) string {
+func (p *planner) describeTable(t *table) string {
+	stored := t.request.Table
 	var names, types, extras []string
 	for _, builtin := range query.Builtins(stored) {
 		typ := typeName(builtin.Type)
@@ -52,7 +53,7 @@ func (p *planner) describeTable(stored schema.Table) string {
 	}
 	keys := p.keysOf(stored)
 	for _, name := range slices.Sorted(slices.Values(keys.Names())) {
-		if _, shadowed := findBuiltin(stored, name); shadowed {
+		if t.builtin(name) != nil {
 			continue
 		}
 		kinds := keys.Kinds(query.Field, name)

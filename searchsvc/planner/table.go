@@ -10,8 +10,9 @@ import (
 
 // table is one read of a stored table, which becomes one scan.
 type table struct {
-	alias   string
-	request query.Request
+	alias    string
+	request  query.Request
+	builtins []*term
 	// where holds the conditions on its rows that may or may not be for the scan, and filters those
 	// that are.
 	where   []*term
@@ -25,24 +26,28 @@ type table struct {
 func (p *planner) table(stored schema.Table) (*table, *relation) {
 	t := &table{alias: p.newAlias("t"), request: query.Request{Table: stored}}
 	r := &relation{name: stored.String(), reach: func(_ string, find func(*table) *term) *term { return find(t) }}
-	r.columns = mapped(query.Builtins(stored), func(builtin query.BuiltinColumn) column {
-		return column{name: builtin.Name, term: p.builtin(t, builtin), relation: r}
-	})
+	builtins := query.Builtins(stored)
+	p.spend(len(builtins))
+	// Every statement makes these and uses few, so they skip the table of terms and come in one piece.
+	terms := make([]term, len(builtins))
+	t.builtins, r.columns = make([]*term, len(builtins)), make([]column, len(builtins))
+	for i, builtin := range builtins {
+		terms[i] = t.stored(query.Column{Source: query.Builtin, Name: builtin.Name, As: builtin.Type}, 0)
+		terms[i].id, terms[i].size = p.newID(), 1
+		if t.builtins[i] = &terms[i]; builtin.JSON {
+			t.builtins[i] = p.asJSON(&terms[i])
+		}
+		r.columns[i] = column{name: builtin.Name, term: t.builtins[i], relation: r}
+	}
 	return t, r
 }
 
-func findBuiltin(stored schema.Table, name string) (query.BuiltinColumn, bool) {
-	builtins := query.Builtins(stored)
-	i := slices.IndexFunc(builtins, func(builtin query.BuiltinColumn) bool { return builtin.Name == name })
-	return builtins[max(i, 0)], i >= 0
-}
-
-func (p *planner) builtin(t *table, builtin query.BuiltinColumn) *term {
-	read := p.stored(t, query.Column{Source: query.Builtin, Name: builtin.Name, As: builtin.Type}, 0)
-	if builtin.JSON {
-		return p.asJSON(read)
+// builtin gives a built-in column by its exact name, or nil.
+func (t *table) builtin(name string) *term {
+	if i := slices.IndexFunc(query.Builtins(t.request.Table), func(c query.BuiltinColumn) bool { return c.Name == name }); i >= 0 {
+		return t.builtins[i]
 	}
-	return read
+	return nil
 }
 
 // attribute gives an attribute by its exact name, or nil if none has arrived.
@@ -51,7 +56,7 @@ func (p *planner) attribute(t *table, source query.Source, name string) *term {
 	if kinds == 0 {
 		return nil
 	}
-	return p.stored(t, query.Column{Source: source, Name: name, As: naturalType(kinds)}, kinds)
+	return p.add(t.stored(query.Column{Source: source, Name: name, As: naturalType(kinds)}, kinds))
 }
 
 // unseenAttribute gives an attribute that the catalog does not list. If the catalog has had to leave
@@ -61,16 +66,16 @@ func (p *planner) unseenAttribute(t *table, source query.Source, name string) *t
 	if !p.keysOf(t.request.Table).Complete() {
 		kinds |= numberKinds
 	}
-	return p.stored(t, query.Column{Source: source, Name: name, As: query.Text}, kinds)
+	return p.add(t.stored(query.Column{Source: source, Name: name, As: query.Text}, kinds))
 }
 
-func (p *planner) stored(t *table, c query.Column, kinds schema.KindSet) *term {
-	return p.add(term{
+func (t *table) stored(c query.Column, kinds schema.KindSet) term {
+	return term{
 		// The form is never written, and only tells the sources apart.
 		op: opColumn, form: strconv.Itoa(int(c.Source)), owner: t.alias, name: c.Name,
 		shape: shape{class: classOf(c.As), kinds: kinds}, traits: varies,
 		table: t, expr: c, filter: isTrue(c),
-	})
+	}
 }
 
 // output gives the index of the row output that holds a term, and adds it if need be.

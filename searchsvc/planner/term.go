@@ -161,9 +161,14 @@ func (p *planner) add(t term) *term {
 	}
 	added := new(term)
 	*added = t
-	added.id = len(p.terms)
+	added.id = p.newID()
 	p.terms[string(key)] = added
 	return added
+}
+
+func (p *planner) newID() int {
+	p.lastID++
+	return p.lastID
 }
 
 // sql makes a term of which the scan can compute nothing.

@@ -201,7 +201,8 @@ func (e *Expr) Written(statement string) string {
 	if size := uint64(len(statement)); e.Offset > size || e.Length > size-e.Offset {
 		return ""
 	}
-	return statement[e.Offset : e.Offset+e.Length]
+	// DuckDB counts after it has replaced Unicode spaces, so a position may fall inside a character.
+	return strings.ToValidUTF8(statement[e.Offset:e.Offset+e.Length], "")
 }
 
 // ComparisonSQL gives the operator of a comparison's type, or "" if there is none.

@@ -13,6 +13,9 @@ import (
 func Instant(text string) (time.Time, bool) {
 	text = strings.ToUpper(strings.TrimSpace(text))
 	const dateLength = len(time.DateOnly)
+	if len(text) >= len("20060102T150405") && text[len("20060102")] == 'T' {
+		text = text[:4] + "-" + text[4:6] + "-" + text[6:11] + ":" + text[11:13] + ":" + text[13:]
+	}
 	if len(text) <= dateLength {
 		date, err := time.Parse(time.DateOnly, text)
 		return date, err == nil
@@ -23,6 +26,9 @@ func Instant(text string) (time.Time, bool) {
 	clock, zone := text[dateLength+1:], ""
 	if i := strings.IndexAny(clock, "Z+- "); i >= 0 {
 		clock, zone = clock[:i], strings.TrimSpace(clock[i:])
+	}
+	if len(clock) == len("15") {
+		clock += ":00"
 	}
 	if len(clock) == len("15:04") {
 		clock += ":00"
