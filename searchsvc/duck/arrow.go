@@ -32,7 +32,7 @@ func (r *Result) ArrowSchema() (*arrow.Schema, error) {
 	defer api.DestroyArrowOptions(&options)
 
 	var exported cdata.CArrowSchema
-	failure := C.duckdb_to_arrow_schema(options.Ptr, unsafe.Pointer(&types[0]), unsafe.Pointer(&names[0]), C.ulonglong(count), unsafe.Pointer(&exported))
+	failure := C.duckdb_to_arrow_schema(options.Ptr, unsafe.Pointer(&types[0]), unsafe.Pointer(&names[0]), C.ulonglong(count), unsafe.Pointer(&exported)) //nolint:gocritic // it faults code that cgo generates
 	if err := takeError(failure); err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (r *Result) ArrowRecord(schema *arrow.Schema) (arrow.RecordBatch, error) {
 	options := api.ResultGetArrowOptions(&r.result)
 	defer api.DestroyArrowOptions(&options)
 	var exported cdata.CArrowArray
-	if err := takeError(C.duckdb_data_chunk_to_arrow(options.Ptr, r.chunk.Ptr, unsafe.Pointer(&exported))); err != nil {
+	if err := takeError(C.duckdb_data_chunk_to_arrow(options.Ptr, r.chunk.Ptr, unsafe.Pointer(&exported))); err != nil { //nolint:gocritic // it faults code that cgo generates
 		return nil, err
 	}
 	defer cdata.ReleaseCArrowArray(&exported)

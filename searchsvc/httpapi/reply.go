@@ -18,6 +18,8 @@ const (
 	blockCapacity = 256 << 10
 	// smallBytes is how much of any reply is held back, so that most failures still get their status.
 	smallBytes = 4 << 20
+	// maxReusedBlocks keeps the memory of one large reply from lingering in the pool.
+	maxReusedBlocks = 32
 	// lastWriteTimeout bounds the sending of what is left once the query has ended.
 	lastWriteTimeout = time.Minute
 )
@@ -172,7 +174,7 @@ func (r *reply) sendLast(blocks ...[]byte) {
 }
 
 func (r *reply) dropHeld() {
-	for _, block := range r.held {
+	for _, block := range r.held[:min(len(r.held), maxReusedBlocks)] {
 		r.pool.put(block)
 	}
 	r.held = slices.Delete(r.held, 0, len(r.held))

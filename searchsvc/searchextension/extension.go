@@ -168,9 +168,7 @@ func (e *searchExtension) NotReady() error {
 
 func (e *searchExtension) Shutdown(ctx context.Context) (err error) {
 	e.drain(ctx, drainTimeout)
-	if e.engine != nil {
-		e.engine.Close()
-	}
+	e.closeEngine()
 	e.drain(context.WithoutCancel(ctx), farewellTimeout)
 	if e.server != nil {
 		err = e.server.Close()
@@ -186,6 +184,23 @@ func (e *searchExtension) Shutdown(ctx context.Context) (err error) {
 		e.telemetry.Shutdown()
 	}
 	return err
+}
+
+// closeEngine does not wait for ever: DuckDB cannot be interrupted within one call of a function.
+func (e *searchExtension) closeEngine() {
+	if e.engine == nil {
+		return
+	}
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		e.engine.Close()
+	}()
+	select {
+	case <-closed:
+	case <-time.After(drainTimeout):
+		e.settings.Logger.Warn("Stopping without the queries that did not end when canceled", zap.Int("queries", len(e.engine.Queries())))
+	}
 }
 
 // drain closes the listener and waits a while for the requests in progress.
