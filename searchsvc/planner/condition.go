@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/openwit/openwit/searchsvc/planner/pattern"
 	"github.com/openwit/openwit/searchsvc/planner/signature"
 	"github.com/openwit/openwit/searchsvc/query"
 )
@@ -175,8 +174,8 @@ func (p *planner) comparison(operator string, a, b *term, filter query.Filter) *
 		return p.add(t)
 	}
 	t.op = opEqual
-	if text, known := b.text(); known && a.op == "lower" {
-		t.table, t.filter = patternFilter(a.args[0], pattern.Literal(text, true, true, pattern.LowerText))
+	if a.op == "lower" {
+		t.table, t.filter = p.textFilter(operator, t.args)
 	}
 	return p.add(t)
 }

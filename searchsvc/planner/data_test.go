@@ -92,9 +92,9 @@ func scriptSettings(t testing.TB) []setting {
 		f.AddLogs(logsOf(t,
 			odd("1", values{"k": 0.7, "big": 1<<53 + 1, "f": math.NaN(), "a": 1, "userId": "x", "userid": "y", "UserID": "z"}),
 			odd("2", values{"k": 0, "big": 1 << 53, "f": math.Inf(1), "a.b": 2, "": "empty", ".": "dot", `q"'\`: "quotes", "../../x": "path"}),
-			odd("3", values{"k": "", "big": math.MaxInt64, "f": 1.0, "a_b": 3, "body": "mine", "service": "mine", "service.name": "mine", "Level": "mine"}),
+			odd("3", values{"k": "", "big": math.MaxInt64, "f": 1.0, "a_b": 3, "place": "İstanbul", "body": "mine", "service": "mine", "service.name": "mine", "Level": "mine"}),
 			odd("4", values{"k": "0", "big": math.MinInt64, "f": math.Inf(-1), "a": values{"b": 4}, "x": values{"y": values{"z": 5}}, "nothing": nil}),
-			odd("{not JSON", values{"k": false, "big": "many"}),
+			odd("{not JSON", values{"k": false, "big": "many", "place": "Oſlo"}),
 			odd(values{"in": values{"map": true}}, nil),
 			odd(nil, nil),
 		))

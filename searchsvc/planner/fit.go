@@ -172,9 +172,9 @@ func (p *planner) fitUntyped(name string, args []*term) {
 		verb := strings.TrimSuffix(placeholder, "}")
 		switch last := verb[len(verb)-1:]; {
 		case !args[i+1].loose():
-		case strings.Contains("dixXob,", last):
+		case strings.ContainsAny(last, "dixXob,"):
 			args[i+1] = p.sql(of(signature.Int), hole, p.convert(args[i+1], signature.Int))
-		case strings.Contains("feEgG", last):
+		case strings.ContainsAny(last, "feEgG"):
 			args[i+1] = p.sql(of(signature.Float), "CAST("+hole+" AS DOUBLE)", p.asNumber(args[i+1]))
 		default:
 			args[i+1] = p.asText(args[i+1])

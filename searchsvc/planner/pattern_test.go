@@ -30,6 +30,12 @@ func FuzzPatternsMeanWhatDuckDBsDo(f *testing.F) {
 		for _, text := range texts {
 			members = append(members, quote(text))
 		}
+		exact, simple := pattern.Like(sought, pattern.NoEscape, pattern.LowerBoth), pattern.Like(sought, pattern.NoEscape, pattern.Simple)
+		for _, text := range texts {
+			if exact != nil && !strings.ContainsAny(text, string(pattern.Exceptions(sought))) {
+				require.Equal(t, exact.MatchString(text), simple.MatchString(text), "%q for %q", sought, text)
+			}
+		}
 		for form, translated := range map[string]*regexp.Regexp{
 			"t LIKE %s":                  pattern.Like(sought, pattern.NoEscape, pattern.Exact),
 			"t ILIKE %s":                 pattern.Like(sought, pattern.NoEscape, pattern.LowerBoth),

@@ -100,7 +100,7 @@ func cutExplain(sql string) (Kind, string) {
 	if !explain {
 		return Query, sql
 	}
-	for _, spelling := range [...]string{"ANALYZE", "ANALYSE"} { //nolint:misspell // SQL has both
+	for _, spelling := range [...]string{"ANALYZE", "ANALYSE"} {
 		if rest, analyze := syntax.BlankKeyword(sql, spelling); analyze {
 			return ExplainAnalyze, rest
 		}

@@ -44,7 +44,7 @@ var (
 	someInts    = []any{0, 1, 2, -3, 200, 500}
 	someDoubles = []any{0.5, 1.0, -2.25, 200.0, 1024.125}
 	oddNumbers  = []any{math.NaN(), math.Inf(1), math.Inf(-1), 1<<53 + 1, 1 << 53, float64(1 << 53), math.MaxInt64, math.MinInt64}
-	someTexts   = []any{"", "0", "1", "200", "0.5", "1e2", "true", "a", "A", "ab", "Straße", "İ", "a%b", "x y"}
+	someTexts   = []any{"", "0", "1", "200", "0.5", "1e2", "true", "a", "A", "ab", "Straße", "İ", "I", "ſ", "Sς", "a%b", "x y"}
 	someBodies  = []any{
 		"", "user 42 logged in", "User logged out", "GET /a/b 200", "connection refused\nat 10.0.0.1", "数据库连接失败", "50% of a_b", 7, nil,
 		`{"j":1,"s":"a"}`, `{"j":"200","nested":{"i":2}}`, `{"j":0.5`, values{"j": 2},
@@ -145,7 +145,7 @@ func (g generator) condition(depth int) string {
 			return g.attribute() + not + " IN (" + strings.Join(g.several(3, pick(g, g.number, func() string { return g.one(g.number, g.text) })), ", ") + ")"
 		},
 		func() string {
-			like := pick(g, "'%'", "''", "'_'", "'a%'", "'%user%'", "'%LOGGED __'", "'%a%b%'", "'%0'", "'i'", "'%ß%'", "'%连接%'", "'%!%%' ESCAPE '!'", "'%refused_at%'")
+			like := pick(g, "'%'", "''", "'_'", "'a%'", "'%user%'", "'%LOGGED __'", "'%a%b%'", "'%0'", "'i'", "'İ'", "'s%'", "'%Σ'", "'%ß%'", "'%连接%'", "'%!%%' ESCAPE '!'", "'%refused_at%'")
 			return pick(g, g.textColumn(), "lower("+g.textColumn()+")") + not + pick(g, " LIKE ", " ILIKE ") + like
 		},
 		func() string {

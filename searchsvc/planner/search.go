@@ -16,12 +16,13 @@ func (p *planner) textFilter(name string, args []*term) (*table, query.Filter) {
 	if len(args) < 2 || len(args) > 3 {
 		return nil, nil
 	}
-	subject, folding := args[0], pattern.Exact
+	subject, folding := args[0], foldingOf(name)
 	if subject.op == "lower" {
-		subject, folding = subject.args[0], pattern.LowerText
+		subject, folding = subject.args[0], max(folding, pattern.LowerText)
 	}
-	translate := translator(name, folding, len(args) == 3)
-	if _, scanned := subject.column(); translate == nil || !scanned {
+	translate := translator(name, len(args) == 3)
+	column, scanned := subject.column()
+	if translate == nil || !scanned || column.As != query.Text {
 		return nil, nil
 	}
 	var texts [2]string
@@ -31,23 +32,59 @@ func (p *planner) textFilter(name string, args []*term) (*table, query.Filter) {
 			return nil, nil
 		}
 	}
-	table, filter := patternFilter(subject, translate(texts[0], texts[1]))
-	if filter != nil && (name[0] == '!' || strings.HasPrefix(name, "not_")) {
+	exact := translate(texts[0], texts[1], folding)
+	if exact == nil {
+		return nil, nil
+	}
+	filter := query.Filter(query.Pattern{Column: column, Regexp: exact})
+	if folding != pattern.Exact {
+		filter = bySimpleFolding(column, filter, translate(texts[0], texts[1], pattern.Simple), pattern.Exceptions(texts[0]))
+	}
+	if name[0] == '!' || strings.HasPrefix(name, "not_") {
 		filter = query.Not{Of: filter}
 	}
-	return table, filter
+	return subject.table, filter
 }
 
-// translator finds how a function's pattern, with its escape character or options, becomes a
-// regular expression.
-func translator(name string, folding pattern.Folding, hasOption bool) func(text, option string) *regexp.Regexp {
-	literal := func(atStart, atEnd bool) func(string, string) *regexp.Regexp {
+// bySimpleFolding restates a filter that ignores case in terms of (?i), which the indexes can answer.
+// The exact filter is left only the rare rows that hold a character on which the two differ.
+func bySimpleFolding(column query.Column, exact query.Filter, simple *regexp.Regexp, exceptions []rune) query.Filter {
+	if simple == nil {
+		return exact
+	}
+	usual := query.Pattern{Column: column, Regexp: simple}
+	if len(exceptions) == 0 {
+		return usual
+	}
+	rare := query.Or(mapped(exceptions, func(r rune) query.Filter {
+		return query.Pattern{Column: column, Regexp: pattern.Literal(string(r), false, false, pattern.Exact)}
+	}))
+	return query.Or{query.And{usual, query.Not{Of: rare}}, query.And{rare, exact}}
+}
+
+func foldingOf(name string) pattern.Folding {
+	if strings.HasSuffix(name, "~~*") || strings.HasSuffix(name, "ilike_escape") {
+		return pattern.LowerBoth
+	}
+	return pattern.Exact
+}
+
+// translation makes a regular expression of a pattern, with its escape character or options, or gives nil.
+type translation func(text, option string, folding pattern.Folding) *regexp.Regexp
+
+// translator gives the translation for a function or operator, or nil.
+func translator(name string, hasOption bool) translation {
+	literal := func(atStart, atEnd bool) translation {
 		if hasOption {
 			return nil
 		}
-		return func(text, _ string) *regexp.Regexp { return pattern.Literal(text, atStart, atEnd, folding) }
+		return func(text, _ string, folding pattern.Folding) *regexp.Regexp {
+			return pattern.Literal(text, atStart, atEnd, folding)
+		}
 	}
 	switch name {
+	case "=":
+		return literal(true, true)
 	case "contains":
 		return literal(false, false)
 	case "starts_with", "prefix", "^@":
@@ -55,38 +92,28 @@ func translator(name string, folding pattern.Folding, hasOption bool) func(text,
 	case "ends_with", "suffix":
 		return literal(false, true)
 	case "regexp_matches", "regexp_full_match":
-		if folding != pattern.Exact {
-			return nil
-		}
-		return func(text, options string) *regexp.Regexp {
+		return func(text, options string, folding pattern.Folding) *regexp.Regexp {
+			if folding != pattern.Exact {
+				return nil
+			}
 			return pattern.Regexp(text, options, name == "regexp_full_match")
 		}
-	case "~~*", "!~~*", "ilike_escape", "not_ilike_escape":
-		folding = pattern.LowerBoth
-	case "~~", "!~~", "like_escape", "not_like_escape":
-	default:
-		return nil
-	}
-	if hasOption != strings.HasSuffix(name, "_escape") {
-		return nil
-	}
-	return func(text, escape string) *regexp.Regexp {
-		switch {
-		case escape == "":
-			return pattern.Like(text, pattern.NoEscape, folding)
-		case len(escape) == 1 && escape[0] < utf8.RuneSelf:
-			return pattern.Like(text, rune(escape[0]), folding)
+	case "~~", "!~~", "like_escape", "not_like_escape", "~~*", "!~~*", "ilike_escape", "not_ilike_escape":
+		if hasOption == strings.HasSuffix(name, "_escape") {
+			return translateLike
 		}
-		return nil
 	}
+	return nil
 }
 
-func patternFilter(subject *term, expression *regexp.Regexp) (*table, query.Filter) {
-	column, ok := subject.column()
-	if !ok || column.As != query.Text || expression == nil {
-		return nil, nil
+func translateLike(text, escape string, folding pattern.Folding) *regexp.Regexp {
+	switch {
+	case escape == "":
+		return pattern.Like(text, pattern.NoEscape, folding)
+	case len(escape) == 1 && escape[0] < utf8.RuneSelf:
+		return pattern.Like(text, rune(escape[0]), folding)
 	}
-	return subject.table, query.Pattern{Column: column, Regexp: expression}
+	return nil
 }
 
 func parseSearch(text string) *fulltext.Query {

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/openwit/openwit/searchsvc/planner/pattern"
 	"github.com/openwit/openwit/searchsvc/planner/syntax"
 )
 
@@ -65,8 +64,8 @@ func namePattern(e *syntax.Expr) (star *syntax.Expr, keep func(name string) bool
 	}
 	name, text := e.FunctionName(), e.Arguments[1].Expr.Literal
 	var matcher *regexp.Regexp
-	if translate := translator(name, pattern.Exact, false); translate != nil && text.Kind == syntax.StringLiteral {
-		matcher = translate(text.Text, "")
+	if translate := translator(name, false); translate != nil && text.Kind == syntax.StringLiteral {
+		matcher = translate(text.Text, "", foldingOf(name))
 	}
 	if matcher == nil {
 		fail("* can be matched only with a constant pattern of LIKE, ILIKE or SIMILAR TO")

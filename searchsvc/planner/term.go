@@ -136,7 +136,8 @@ func (s shape) member() shape {
 // add gives the one term that equals t.
 func (p *planner) add(t term) *term {
 	p.spend(1)
-	key := append(p.identity[:0], byte(t.class), byte(t.element), byte(t.kinds), 0)
+	key := p.identity[:0]
+	key = append(key, byte(t.class), byte(t.element), byte(t.kinds), 0)
 	if t.computed {
 		key[3] = 1
 	}

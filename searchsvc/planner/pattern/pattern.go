@@ -4,6 +4,7 @@ package pattern
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,7 +21,17 @@ const (
 	LowerText
 	// LowerBoth compares lower(text) with lower(pattern), which is what ILIKE does.
 	LowerBoth
+	// Simple ignores case as (?i) does. It agrees with the two above on any text that has none of
+	// the pattern's Exceptions.
+	Simple
 )
+
+func (f Folding) flags() string {
+	if f == Simple {
+		return "(?i)"
+	}
+	return ""
+}
 
 // NoEscape is the escape character of a LIKE that has none.
 const NoEscape rune = -1
@@ -59,7 +70,7 @@ func Like(like string, escape rune, folding Folding) *regexp.Regexp {
 	if !open {
 		body = append(body, '$')
 	}
-	return compile(start + string(body))
+	return compile(folding.flags() + start + string(body))
 }
 
 // Literal matches a text anywhere, or only at the start, the end or both.
@@ -76,7 +87,7 @@ func Literal(text string, atStart, atEnd bool, folding Folding) *regexp.Regexp {
 	if atEnd {
 		body = append(body, '$')
 	}
-	return compile(string(body))
+	return compile(folding.flags() + string(body))
 }
 
 // Regexp translates the pattern and options of regexp_matches, or of regexp_full_match if whole.
@@ -106,7 +117,10 @@ func Regexp(expression, options string, whole bool) *regexp.Regexp {
 // appendRune matches one character of a pattern. With folding that is every character whose lower
 // case is it, which (?i) is not: that takes ſ for s, and not İ for i.
 func appendRune(dst []byte, r rune, folding Folding) []byte {
-	if folding == Exact || r < utf8.RuneSelf && !unicode.IsLetter(r) {
+	if folding == Simple {
+		r = unicode.ToLower(r)
+	}
+	if folding == Exact || folding == Simple || r < utf8.RuneSelf && !unicode.IsLetter(r) {
 		return append(dst, regexp.QuoteMeta(string(r))...)
 	}
 	lower := unicode.ToLower(r)
@@ -123,6 +137,25 @@ func appendRune(dst []byte, r rune, folding Folding) []byte {
 		dst = utf8.AppendRune(dst, 'İ')
 	}
 	return append(dst, ']')
+}
+
+// Exceptions lists the characters that match a letter of a pattern either by their lower case or by
+// (?i), but not by both.
+func Exceptions(pattern string) []rune {
+	var exceptions []rune
+	for _, r := range pattern {
+		lower := unicode.ToLower(r)
+		for other := unicode.SimpleFold(lower); other != lower; other = unicode.SimpleFold(other) {
+			if unicode.ToLower(other) != lower {
+				exceptions = append(exceptions, other)
+			}
+		}
+		if lower == 'i' {
+			exceptions = append(exceptions, 'İ')
+		}
+	}
+	slices.Sort(exceptions)
+	return slices.Compact(exceptions)
 }
 
 // settledCase is false for characters whose case may differ between Go's edition of Unicode and

@@ -66,7 +66,8 @@ func (e *Expr) operatorLabel(statement string, labels func([]*Expr, string) stri
 	case In, NotIn:
 		return "(" + e.Children[0].Label(statement) + " " + word + " (" + labels(e.Children[1:], ", ") + "))"
 	case "ARRAY_EXTRACT", "ARRAY_SLICE":
-		return e.Children[0].Label(statement) + "[" + labels(e.Children[1:], ":") + "]"
+		// The parser makes an empty list of a bound that is left out.
+		return e.Children[0].Label(statement) + "[" + strings.ReplaceAll(labels(e.Children[1:], ":"), "list_value()", "") + "]"
 	case "STRUCT_EXTRACT":
 		return "(" + e.Children[0].Label(statement) + ")." + e.Children[1].Literal.Text
 	case "ARRAY_CONSTRUCTOR":
