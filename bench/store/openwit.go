@@ -20,8 +20,10 @@ type Openwit struct {
 	Binary, Folder string
 	// CacheMiB, if set, replaces the default size of the column cache at the next start.
 	CacheMiB int64
+	// URL is where it answers queries, once started.
+	URL string
 
-	otlpURL, url string
+	otlpURL string
 }
 
 // Traits implements Store.
@@ -35,7 +37,7 @@ func (o *Openwit) Start(ctx context.Context) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.otlpURL, o.url = "http://"+addresses[0], "http://"+addresses[1]
+	o.otlpURL, o.URL = "http://"+addresses[0], "http://"+addresses[1]
 	command := exec.Command(o.Binary)
 	if o.CacheMiB > 0 {
 		command.Args = append(command.Args, "--config=yaml:"+config.Default, fmt.Sprintf("--set=extensions::openwit_search::cache_mib=%d", o.CacheMiB))
@@ -43,7 +45,7 @@ func (o *Openwit) Start(ctx context.Context) (*Process, error) {
 	command.Env = append(os.Environ(), "OPENWIT_DATA="+filepath.Join(o.Folder, "data"),
 		"OPENWIT_OTLP_HTTP="+addresses[0], "OPENWIT_HTTP="+addresses[1], "OPENWIT_OTLP_GRPC="+addresses[2], "OPENWIT_FLIGHT="+addresses[3],
 		"OPENWIT_BUCKET=", "OPENWIT_CATALOG=", "OPENWIT_TOKEN=", "OPENWIT_RETENTION=")
-	return launch(ctx, o.Folder, command, o.url+"/ready")
+	return launch(ctx, o.Folder, command, o.URL+"/ready")
 }
 
 // Load implements Store.
@@ -59,7 +61,7 @@ func (o *Openwit) Send(ctx context.Context, request []byte) error {
 
 // Flush implements Store.
 func (o *Openwit) Flush(ctx context.Context) error {
-	_, err := post(ctx, o.url+"/admin/flush", nil)
+	_, err := post(ctx, o.URL+"/admin/flush", nil)
 	return err
 }
 
@@ -73,7 +75,7 @@ func (o *Openwit) Bytes(context.Context) (int64, error) {
 
 // Ask implements Store.
 func (o *Openwit) Ask(ctx context.Context, q *question.Question) (question.Answer, time.Duration, error) {
-	reply, elapsed, err := call(ctx, http.MethodPost, o.url+"/sql", []byte(openwitSQL.sql(q)), "Content-Type", "text/plain")
+	reply, elapsed, err := call(ctx, http.MethodPost, o.URL+"/sql", []byte(openwitSQL.sql(q)), "Content-Type", "text/plain")
 	if err != nil {
 		return nil, 0, err
 	}

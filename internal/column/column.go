@@ -106,3 +106,19 @@ type RangeReader interface {
 	// ReadRange fills dst with the bytes at offset, or fails.
 	ReadRange(ctx context.Context, dst []byte, offset int64) error
 }
+
+// RunLength counts the codes at the start that equal the first.
+func RunLength(codes []uint32) int {
+	const stride = 128 // arrays are compared with vector instructions
+	first, rest := codes[0], codes
+	for len(rest) > stride && rest[stride] == first && *(*[stride]uint32)(rest) == *(*[stride]uint32)(rest[1:]) {
+		rest = rest[stride:]
+	}
+	for len(rest) >= 4 && (rest[0]^first)|(rest[1]^first)|(rest[2]^first)|(rest[3]^first) == 0 {
+		rest = rest[4:]
+	}
+	for len(rest) > 0 && rest[0] == first {
+		rest = rest[1:]
+	}
+	return len(codes) - len(rest)
+}

@@ -58,7 +58,7 @@ func runsOf(v *column.Vector) iter.Seq2[column.Span, uint32] {
 		codes := v.Codes
 		for _, span := range v.Present {
 			for row := span.Start; row < span.End; {
-				length := runLength(codes[:span.End-row])
+				length := column.RunLength(codes[:span.End-row])
 				if !yield(column.Span{Start: row, End: row + uint32(length)}, codes[0]) {
 					return
 				}
@@ -66,20 +66,6 @@ func runsOf(v *column.Vector) iter.Seq2[column.Span, uint32] {
 			}
 		}
 	}
-}
-
-func runLength(codes []uint32) int {
-	const stride = 64
-	n := 1
-	for n < len(codes) && codes[n] == codes[0] {
-		if n++; n%stride != 0 {
-			continue
-		}
-		for n+stride <= len(codes) && *(*[stride]uint32)(codes[n:]) == *(*[stride]uint32)(codes) {
-			n += stride
-		}
-	}
-	return n
 }
 
 // asDictionary gives a column with codes, or nil if it has too many distinct values for bitmaps.

@@ -6,10 +6,11 @@ import (
 	"math/bits"
 
 	"github.com/parquet-go/bitpack"
+
+	"github.com/openwit/openwit/internal/column"
 )
 
-// Dictionary codes and definition levels are both in Parquet's hybrid encoding: a series of runs,
-// each either one value repeated or groups of 8 bit-packed values.
+// Dictionary codes and definition levels are both in the encoding that runReader reads.
 const (
 	groupValues = 8
 	// minRepeatBits is the least that a repeat must save to be worth breaking the packed values for.
@@ -44,7 +45,7 @@ func appendCodes(dst []byte, codes []uint32, wholeBytes bool) []byte {
 	for i := 0; i+minRepeat <= len(codes); {
 		repeat := 0
 		if codes[i] == codes[i+minRepeat-1] {
-			repeat = leadingRepeat(codes[i:])
+			repeat = column.RunLength(codes[i:])
 		}
 		if repeat < minRepeat {
 			i += groupValues // packed values come only in whole groups
@@ -68,22 +69,6 @@ func unionOf(codes []uint32) (union uint32) {
 	return union
 }
 
-// leadingRepeat counts the codes at the start that equal the first.
-func leadingRepeat(codes []uint32) int {
-	const stride = 128 // arrays are compared with vector instructions
-	first, rest := codes[0], codes
-	for len(rest) > stride && rest[stride] == first && *(*[stride]uint32)(rest) == *(*[stride]uint32)(rest[1:]) {
-		rest = rest[stride:]
-	}
-	for len(rest) >= 4 && (rest[0]^first)|(rest[1]^first)|(rest[2]^first)|(rest[3]^first) == 0 {
-		rest = rest[4:]
-	}
-	for len(rest) > 0 && rest[0] == first {
-		rest = rest[1:]
-	}
-	return len(codes) - len(rest)
-}
-
 // appendGroups bit-packs codes, padding the last group with zeros.
 func appendGroups(dst []byte, codes []uint32, width int) []byte {
 	if len(codes) == 0 {
@@ -102,35 +87,19 @@ func appendGroups(dst []byte, codes []uint32, width int) []byte {
 
 // decodeCodes fills codes from src, which has slack, and checks that each is below entries.
 func decodeCodes(codes []uint32, src []byte, entries int) error {
-	in := cursor{data: src}
-	width := uint64(in.byte())
-	if width < 1 || width > 32 {
-		return errCodes
-	}
+	in := codeRuns(src)
 	for len(codes) > 0 {
-		header := in.uvarint()
-		count := header >> 1
-		if count == 0 || count > uint64(len(codes)) {
+		if !in.next() {
 			return errCodes
 		}
-		if header&1 == 0 {
-			var value [4]byte
-			copy(value[:], in.take((width+7)/8))
-			code := binary.LittleEndian.Uint32(value[:])
-			if uint64(code) >= uint64(entries) {
+		count := in.end - in.first
+		run := codes[:min(count, uint64(len(codes)))]
+		if in.packed == nil {
+			if count > uint64(len(codes)) || uint64(in.repeated) >= uint64(entries) {
 				return errCodes
 			}
-			fill(codes[:count], code)
-			codes = codes[count:]
-			continue
-		}
-		packed := in.take(count * width)
-		if in.failed {
-			return errCodes
-		}
-		run := codes[:min(count*groupValues, uint64(len(codes)))]
-		bitpack.Unpack(run, packed, uint(width))
-		if 1<<width > uint64(entries) && !allBelow(run, uint64(entries)) {
+			fill(run, in.repeated)
+		} else if bitpack.Unpack(run, in.packed, uint(in.width)); 1<<in.width > uint64(entries) && !allBelow(run, uint64(entries)) {
 			return errCodes
 		}
 		codes = codes[len(run):]

@@ -79,22 +79,22 @@ func decodeLevels(v *column.Vector, body []byte, start, end uint32, values int) 
 	if !ok {
 		return nil, errLevels
 	}
-	in := cursor{data: levels}
+	in := levelRuns(levels)
 	for row := start; row < end && values >= 0; {
-		header := in.uvarint()
-		count := header >> 1
-		if count == 0 || count > uint64(end-row) {
+		if !in.next() {
 			return nil, errLevels
 		}
-		if header&1 == 0 {
-			if in.byte() != 0 {
+		if count := in.end - in.first; in.packed == nil {
+			if count > uint64(end-row) {
+				return nil, errLevels
+			}
+			if in.repeated != 0 {
 				v.MarkPresent(row, row+uint32(count))
 				values -= int(count)
 			}
 			row += uint32(count)
-			continue
 		}
-		for packed := in.take(count); len(packed) > 0 && values >= 0; {
+		for packed := in.packed; len(packed) > 0 && values >= 0; {
 			var eight [8]byte
 			n := copy(eight[:], packed)
 			rows := min(uint32(n*groupValues), end-row)

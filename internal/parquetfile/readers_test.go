@@ -55,6 +55,9 @@ func requireThreeReadersAgree(t *testing.T, rng *rand.Rand, set *column.Set) {
 func readInPieces(t *testing.T, rng *rand.Rand, stored memory, id schema.FieldID) (cells []cell) {
 	chunk, err := stored.open(t).Chunk(t.Context(), stored, id)
 	require.NoError(t, err)
+	if chunk.Dictionary != nil {
+		requirePicksAgree(t, rng, stored, chunk)
+	}
 	for from := 0; from < len(chunk.Pages)-1; {
 		to := min(from+1+rng.IntN(3), len(chunk.Pages)-1)
 		v, err := chunk.Read(t.Context(), stored, from, to)

@@ -50,8 +50,31 @@ func (s Set) AnyInRange(start, end uint32) bool {
 	return false
 }
 
+// CountRange is the number of the set's rows from start up to, but not including, end.
+func (s Set) CountRange(start, end uint32) int {
+	if start >= end {
+		return 0
+	}
+	first, last := start/64, (end-1)/64
+	head, tail := ^uint64(0)<<(start%64), ^uint64(0)>>(63-(end-1)%64)
+	if first == last {
+		return bits.OnesCount64(s[first] & head & tail)
+	}
+	return bits.OnesCount64(s[first]&head) + s[first+1:last].Count() + bits.OnesCount64(s[last]&tail)
+}
+
+// AddShifted adds, as the rows from at onward, the count rows of other that begin at start.
+func (s Set) AddShifted(at uint32, other Set, start, count uint32) {
+	for count > 0 {
+		taken := min(count, 64-at%64, 64-start%64)
+		s[at/64] |= other[start/64] >> (start % 64) & (^uint64(0) >> (64 - taken)) << (at % 64)
+		at, start, count = at+taken, start+taken, count-taken
+	}
+}
+
 // And keeps the rows that are in other too.
 func (s Set) And(other Set) {
+	s = s[:len(other)]
 	for i, word := range other {
 		s[i] &= word
 	}
@@ -59,6 +82,7 @@ func (s Set) And(other Set) {
 
 // Or adds the rows of other.
 func (s Set) Or(other Set) {
+	s = s[:len(other)]
 	for i, word := range other {
 		s[i] |= word
 	}
@@ -66,6 +90,7 @@ func (s Set) Or(other Set) {
 
 // AndNot removes the rows of other.
 func (s Set) AndNot(other Set) {
+	s = s[:len(other)]
 	for i, word := range other {
 		s[i] &^= word
 	}

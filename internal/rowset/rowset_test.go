@@ -40,5 +40,16 @@ func TestSetAgreesWithAListOfBooleans(t *testing.T) {
 		require.Equal(t, len(want) == 0, set.Empty())
 		start, end := someRange()
 		require.Equal(t, slices.Contains(model[start:end], true), set.AnyInRange(uint32(start), uint32(end)))
+
+		at, shifted := uint32(r.IntN(100)), New(len(model)+100)
+		shifted.AddShifted(at, set, uint32(start), uint32(end-start))
+		var moved []uint32
+		for _, row := range want {
+			if int(row) >= start && int(row) < end {
+				moved = append(moved, row-uint32(start)+at)
+			}
+		}
+		require.Equal(t, moved, slices.Collect(shifted.All))
+		require.Equal(t, len(moved), set.CountRange(uint32(start), uint32(end)))
 	}
 }

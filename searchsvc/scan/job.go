@@ -87,7 +87,7 @@ func (j *job) matching(s *segment.Segment, filters ...filter.Filter) (rowset.Set
 			break
 		}
 	}
-	matched := int64(rows.Count())
+	matched := int64(s.Count(rows))
 	scanned := max(matched, int64(s.Examined))
 	j.snapshot.count(func(stats *query.Stats) {
 		stats.RowsMatched += matched

@@ -38,7 +38,7 @@ func (t *Table) sum(s *segment.Segment, rows rowset.Set) (*partial, error) {
 	if err != nil {
 		return nil, err
 	}
-	count := view.Selected.Count()
+	count := view.Wanted
 	part := &partial{view: view, keys: make([]*dense.Vector, len(t.keys)), totals: t.newTotals()}
 	for i, key := range t.keys {
 		if part.keys[i], err = key.Read(view); err != nil {
@@ -76,12 +76,14 @@ func (p *partial) countAtOnce(count int) bool {
 		p.totals.rows = counter{int64(count)}
 		return true
 	}
-	if len(p.keys) > 1 || count < p.view.Len() || !p.slots.direct() || !p.keys[0].Coded() {
+	if !p.slots.direct() {
 		return false
 	}
-	counts := p.keys[0].Counts()
-	p.totals.rows = make(counter, len(counts))
-	for code, rows := range counts {
+	p.totals.grow(p.slots.count())
+	if len(p.keys) > 1 || count < p.view.Len() || !p.keys[0].Coded() {
+		return dense.Tally(p.totals.rows, p.keys, p.view.Selected, count)
+	}
+	for code, rows := range p.keys[0].Counts() {
 		p.totals.rows[code] = int64(rows)
 	}
 	return true

@@ -32,46 +32,30 @@ func (v *Vector) Bucket(width, origin int64) *Vector {
 	for i := range out.Words {
 		out.Words[i] = first + int64(i)*width
 	}
-	out.codes = newCodes(v.Rows, len(out.Words))
-	v.codeBuckets(out.codes, first, uint64(width))
+	out.codes = v.bucketRuns(first, uint64(width)).orByRow(len(out.Words))
 	return out
 }
 
-// codeBuckets divides only when a time leaves the bucket of the one before it, and passes over
-// the zones that lie within one bucket.
-func (v *Vector) codeBuckets(dst codes, first int64, width uint64) {
+// bucketRuns divides only when a time leaves the bucket of the one before it, and passes over the
+// zones that lie within one bucket.
+func (v *Vector) bucketRuns(first int64, width uint64) (found runs) {
 	start, code := first, uint32(1)
-	enter := func(t int64) {
-		if uint64(t-start) >= width {
-			bucket := uint64(t-first) / width
-			start, code = first+int64(bucket*width), uint32(bucket)+1
+	enter := func(row int, t int64) {
+		if row > 0 {
+			found = append(found, run{uint32(row), code})
 		}
-	}
-	var mixed [64]uint32
-	runStart, runCode := 0, code
-	endRun := func(end int) {
-		if runStart < end {
-			dst.fill(runStart, end, runCode)
-		}
-		runStart = end
+		bucket := uint64(t-first) / width
+		start, code = first+int64(bucket*width), uint32(bucket)+1
 	}
 	for i, z := range v.wordZones() {
-		enter(z.low)
-		if uint64(z.high-start) < width {
-			if code != runCode {
-				endRun(i * 64)
-				runCode = code
-			}
+		if uint64(z.low-start) < width && uint64(z.high-start) < width {
 			continue
 		}
-		endRun(i * 64)
-		times := v.Words[i*64 : min(i*64+64, v.Rows)]
-		for j, t := range times {
-			enter(t)
-			mixed[j] = code
+		for j, t := range v.Words[i*64 : min(i*64+64, v.Rows)] {
+			if uint64(t-start) >= width {
+				enter(i*64+j, t)
+			}
 		}
-		dst.set(i*64, mixed[:len(times)])
-		runStart += len(times)
 	}
-	endRun(v.Rows)
+	return append(found, run{uint32(v.Rows), code})
 }

@@ -9,19 +9,24 @@ import (
 	"github.com/openwit/openwit/internal/rowset"
 )
 
-// codes holds the loops over a coded vector's rows, compiled once for each width.
+// codes holds the loops over a coded vector's rows, once for runs and once for each width.
 type codes interface {
 	at(row uint32) uint32
-	set(start int, wide []uint32)
-	fill(start, end int, code uint32)
-	spread(stored *column.Vector)
 	combine(dst []uint32, block Block, radix uint32)
 	// where gives the rows among those given whose code has a 1 in wanted.
 	where(among rowset.Set, wanted []uint8) rowset.Set
 	size() int
 }
 
-func newCodes(rows, entries int) codes {
+// rowCodes has a code for each row, and so can be filled in any order.
+type rowCodes interface {
+	codes
+	set(wide []uint32)
+	fill(start, end uint32, code uint32)
+	spread(stored *column.Vector)
+}
+
+func newCodes(rows, entries int) rowCodes {
 	switch {
 	case entries <= math.MaxUint8:
 		return make(narrow[uint8], rows)
@@ -38,14 +43,14 @@ func (n narrow[C]) at(row uint32) uint32 { return uint32(n[row]) }
 
 func (n narrow[C]) size() int { return len(n) * int(unsafe.Sizeof(C(0))) }
 
-func (n narrow[C]) set(start int, wide []uint32) {
-	dst := n[start:][:len(wide)]
+func (n narrow[C]) set(wide []uint32) {
+	dst := n[:len(wide)]
 	for i, code := range wide {
 		dst[i] = C(code)
 	}
 }
 
-func (n narrow[C]) fill(start, end int, code uint32) {
+func (n narrow[C]) fill(start, end uint32, code uint32) {
 	dst := n[start:end]
 	dst[0] = C(code)
 	for filled := 1; filled < len(dst); filled *= 2 {

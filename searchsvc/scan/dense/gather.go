@@ -12,10 +12,25 @@ import (
 type Gatherer struct {
 	vector *Vector
 	codes  []uint32 // nil until there is a value
+	shared bool
 }
 
 // NewGatherer starts a vector of a stored kind in which every row is NULL.
 func NewGatherer(kind schema.Kind, rows int) Gatherer { return Gatherer{vector: newOfKind(kind, rows)} }
+
+// TakeCodes gives every row its value at once, as a Code into some entries. It keeps the codes.
+func (g *Gatherer) TakeCodes(rowCodes []uint32, words []int64, text column.Strings) {
+	// Whoever uses a vector pays a little for each of its entries, so a few rows get their own.
+	if len(words)+text.Len() <= 256+4*len(rowCodes) {
+		g.vector.Words, g.vector.Text, g.codes, g.shared = words, text, rowCodes, true
+		return
+	}
+	for i, code := range rowCodes {
+		if code != 0 {
+			g.put(i, words, &text, int(code-1))
+		}
+	}
+}
 
 func (g *Gatherer) put(position int, words []int64, text *column.Strings, entry int) {
 	v := g.vector
@@ -55,48 +70,23 @@ func (g *Gatherer) Take(first int, page *Page, rows []uint32) {
 func (g *Gatherer) Vector() (*Vector, error) {
 	v := g.vector
 	switch {
+	case g.shared:
+		v.codes = narrow[uint32](g.codes)
 	case len(v.Text.Data) > MaxText:
 		return nil, ErrTooMuchText
 	case g.codes == nil:
-		v.codes = newCodes(v.Rows, 0)
+		v.codes = runs{{end: uint32(v.Rows)}}
 	case v.Entries() < v.Rows:
 		v.codes = narrow[uint32](g.codes)
 	}
 	return v, nil
 }
 
-// Gather copies the given rows into a vector of their own.
+// Gather gives the vector of some rows, which ascend.
 func (v *Vector) Gather(rows []uint32) (*Vector, error) {
 	g := Gatherer{vector: &Vector{Type: v.Type, Hex: v.Hex, Rows: len(rows)}}
-	for i, row := range rows {
-		if code := v.Code(row); code != 0 {
-			g.put(i, v.Words, &v.Text, int(code-1))
-		}
-	}
+	rowCodes := make([]uint32, len(rows))
+	v.Codes(rowCodes, Listed(rows))
+	g.TakeCodes(rowCodes, v.Words, v.Text)
 	return g.Vector()
 }
-
-// Page is a stretch of a stored column in which single rows can be found quickly.
-type Page struct {
-	values *column.Vector
-	before []uint32 // the number of values before each span
-	size   int
-}
-
-// NewPage prepares stored values for Gatherer.Take. A shared dictionary is not counted in Size.
-func NewPage(values *column.Vector, sharedDictionary bool) *Page {
-	page := &Page{values: values, before: make([]uint32, len(values.Present))}
-	var count uint32
-	for i, span := range values.Present {
-		page.before[i] = count
-		count += span.End - span.Start
-	}
-	page.size = values.Size() + 4*len(page.before)
-	if sharedDictionary {
-		page.size -= 8*cap(values.Words) + values.Text.Size()
-	}
-	return page
-}
-
-// Size is the memory held, in bytes.
-func (p *Page) Size() int { return p.size }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/openwit/openwit/internal/rowset"
+	"github.com/openwit/openwit/searchsvc/query"
 )
 
 // Test returns, in a new set, those of the given entries of a vector that pass.
@@ -34,6 +35,9 @@ func (v *Vector) Select(among rowset.Set, test Test) rowset.Set {
 	if passed.Empty() {
 		return nil
 	}
+	if v.hasMasks() {
+		return v.whereByMasks(among, passed)
+	}
 	wanted := make([]uint8, v.Entries()+1)
 	for entry := range passed.All {
 		wanted[entry+1] = 1
@@ -43,7 +47,7 @@ func (v *Vector) Select(among rowset.Set, test Test) rowset.Set {
 
 // entriesOf gives at least the entries that the rows use.
 func (v *Vector) entriesOf(rows rowset.Set) rowset.Set {
-	if v.Entries() <= 2*rows.Count() {
+	if v.Entries() <= maxMasks || v.Entries() <= 2*rows.Count() {
 		return rowset.Full(v.Entries())
 	}
 	entries := rowset.New(v.Entries())
@@ -61,10 +65,10 @@ type zone struct{ low, high int64 }
 func (v *Vector) wordZones() []zone {
 	v.zonesOnce.Do(func() {
 		v.zones = make([]zone, 0, (len(v.Words)+63)/64)
+		var room [64]int64
 		for words := range slices.Chunk(v.Words, 64) {
 			z := zone{math.MaxInt64, math.MinInt64}
-			for _, word := range words {
-				key := Key(v.Type, word)
+			for _, key := range keysOf(v.Type, words, &room) {
 				z = zone{min(z.low, key), max(z.high, key)}
 			}
 			v.zones = append(v.zones, z)
@@ -80,22 +84,38 @@ func Between(low, high int64) Test {
 		if low > high {
 			return passed
 		}
+		var room [64]int64
 		for i, z := range v.wordZones() {
 			switch {
 			case entries[i] == 0 || z.high < low || z.low > high:
 			case z.low >= low && z.high <= high:
 				passed[i] = entries[i]
 			default:
-				var outside uint64
-				for j, word := range v.Words[i*64 : min(i*64+64, len(v.Words))] {
-					_, borrow := bits.Sub64(uint64(high-low), uint64(Key(v.Type, word)-low), 0)
-					outside |= borrow << (j & 63)
-				}
-				passed[i] = entries[i] &^ outside
+				passed[i] = entries[i] &^ outside(keysOf(v.Type, v.Words[i*64:min(i*64+64, len(v.Words))], &room), low, high)
 			}
 		}
 		return passed
 	}
+}
+
+// keysOf gives the Key of up to 64 words, in room unless each is its own.
+func keysOf(wordType query.Type, words []int64, room *[64]int64) []int64 {
+	if wordType != query.Float && wordType != query.Uint {
+		return words
+	}
+	for i, word := range words {
+		room[i] = Key(wordType, word)
+	}
+	return room[:len(words)]
+}
+
+// outside has a bit for each of up to 64 keys that is not from low to high.
+func outside(keys []int64, low, high int64) (found uint64) {
+	for _, key := range slices.Backward(keys) {
+		_, borrow := bits.Sub64(uint64(high-low), uint64(key-low), 0)
+		found, _ = bits.Add64(found, found, borrow)
+	}
+	return found
 }
 
 // WordWhere passes the words for whose Key keep is true.

@@ -39,19 +39,24 @@ type Vector struct {
 	zones      []zone
 	countsOnce sync.Once
 	counts     []uint32
+	masksOnce  sync.Once
+	masks      []rowset.Set
 }
 
 // FromStored spreads a stored column of the given number of rows. It shares the values.
 func FromStored(stored *column.Vector, kind schema.Kind, rows int) *Vector {
 	v := newOfKind(kind, rows)
 	if stored == nil {
-		v.codes = newCodes(rows, 0)
+		v.codes = runs{{end: uint32(rows)}}
 		return v
 	}
 	v.Words, v.Text = stored.Words, stored.Text
-	if stored.Codes != nil || stored.Count() < rows {
-		v.codes = newCodes(rows, stored.Entries())
-		v.codes.spread(stored)
+	if few, ok := fewRunsOf(stored, rows); ok {
+		v.codes = few
+	} else if stored.Codes != nil || stored.Count() < rows {
+		each := newCodes(rows, stored.Entries())
+		each.spread(stored)
+		v.codes = each
 	}
 	return v
 }
@@ -84,8 +89,9 @@ func FromValues(values query.Values, valueType query.Type, rows int) *Vector {
 
 // SetCodes makes a vector that is being built a coded one. Its entries must be in place.
 func (v *Vector) SetCodes(wide []uint32) {
-	v.codes = newCodes(len(wide), v.Entries())
-	v.codes.set(0, wide)
+	each := newCodes(len(wide), v.Entries())
+	each.set(wide)
+	v.codes = each
 }
 
 // Coded reports whether rows have codes.
@@ -119,13 +125,26 @@ func (v *Vector) Combine(dst []uint32, block Block, radix uint32) {
 	}
 }
 
+// EachBlock gives the Code of every row, some rows at a time, with the number of the first.
+func (v *Vector) EachBlock(visit func(first int, rowCodes []uint32)) {
+	const blockRows = 2048
+	buffer := make([]uint32, min(blockRows, v.Rows))
+	for first := 0; first < v.Rows; first += blockRows {
+		rowCodes := buffer[:min(blockRows, v.Rows-first)]
+		v.Codes(rowCodes, Block{Start: uint32(first), Len: len(rowCodes)})
+		visit(first, rowCodes)
+	}
+}
+
 // Counts gives the number of rows for each code. Callers must not change it.
 func (v *Vector) Counts() []uint32 {
 	v.countsOnce.Do(func() {
 		v.counts = make([]uint32, v.Entries()+1)
-		for row := range uint32(v.Rows) {
-			v.counts[v.Code(row)]++
-		}
+		v.EachBlock(func(_ int, rowCodes []uint32) {
+			for _, code := range rowCodes {
+				v.counts[code]++
+			}
+		})
 	})
 	return v.counts
 }
@@ -143,6 +162,9 @@ func (v *Vector) Size() int {
 	size := 8*cap(v.Words) + v.Text.Size()
 	if v.codes == nil {
 		return size + len(v.Words)/4
+	}
+	if v.hasMasks() {
+		size += (v.Entries() + 1) * v.Rows / 8
 	}
 	return size + v.codes.size() + 4*v.Entries()
 }

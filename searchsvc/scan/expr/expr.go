@@ -58,11 +58,7 @@ func (e Expr) Read(view segment.View) (*dense.Vector, error) {
 	case query.Column:
 		return readColumn(view, source)
 	case query.TimeBucket:
-		times, err := readColumn(view, source.Of)
-		if err != nil {
-			return nil, err
-		}
-		return times.Bucket(source.Width, source.Origin), nil
+		return readBuckets(view, source)
 	case query.Truth:
 		return e.readTruth(view)
 	}
@@ -75,6 +71,25 @@ func readColumn(view segment.View, wanted query.Column) (*dense.Vector, error) {
 		return nil, err
 	}
 	return view.Read(c)
+}
+
+// readBuckets caches the buckets of a whole column, since a chart asks for the same width again.
+func readBuckets(view segment.View, bucket query.TimeBucket) (*dense.Vector, error) {
+	c, err := view.Column(bucket.Of)
+	if err != nil {
+		return nil, err
+	}
+	compute := func() (*dense.Vector, error) {
+		times, err := view.Read(c)
+		if err != nil {
+			return nil, err
+		}
+		return times.Bucket(bucket.Width, bucket.Origin), nil
+	}
+	if !view.Whole() {
+		return compute()
+	}
+	return segment.Remember(c, fmt.Sprint("buckets ", bucket.Width, bucket.Origin%bucket.Width), compute)
 }
 
 func (e Expr) readTruth(view segment.View) (*dense.Vector, error) {

@@ -85,8 +85,12 @@ func textMembership(column query.Column, literals []query.Literal) *leaf {
 			ids.add(id)
 		}
 	}
+	var equals string
+	if len(literals) == 1 {
+		equals = literals[0].Text
+	}
 	return &leaf{
-		column: column, price: costLookup,
+		column: column, price: costLookup, equals: equals,
 		test: func(v *dense.Vector, entries rowset.Set) rowset.Set {
 			if v.Hex {
 				return ids.find(v, entries)

@@ -108,10 +108,23 @@ func (f allOf) Judge(s *segment.Segment) Verdict {
 	return verdict
 }
 
-func (f allOf) Rows(s *segment.Segment, among rowset.Set) (rowset.Set, error) {
-	for _, member := range f {
-		var err error
-		if among, err = member.Rows(s, among); err != nil || among.Empty() {
+// Rows asks every member's indexes before it reads a value for any.
+func (f allOf) Rows(s *segment.Segment, among rowset.Set) (_ rowset.Set, err error) {
+	doubts := make([]*doubt, len(f))
+	for i, member := range f {
+		if l, isLeaf := member.(*leaf); isLeaf {
+			if among, doubts[i], err = l.prune(s, among); err != nil || among.Empty() {
+				return nil, err
+			}
+		}
+	}
+	for i, member := range f {
+		if _, isLeaf := member.(*leaf); isLeaf {
+			among, err = doubts[i].settle(among)
+		} else {
+			among, err = member.Rows(s, among)
+		}
+		if err != nil || among.Empty() {
 			return nil, err
 		}
 	}

@@ -18,6 +18,8 @@ type leaf struct {
 	price  cost
 	// keys, if set, is the exact range of keys that pass.
 	keys *keyRange
+	// equals, if set, is the one text that passes.
+	equals string
 	// consult, if set, asks the column's indexes.
 	consult func(c *segment.Column) (answer, bool)
 }
@@ -62,53 +64,73 @@ func (l *leaf) passing(values *column.Vector, kind schema.Kind) rowset.Set {
 }
 
 func (l *leaf) Rows(s *segment.Segment, among rowset.Set) (rowset.Set, error) {
+	return allOf{l}.Rows(s, among)
+}
+
+// doubt is what a leaf's indexes left open.
+type doubt struct {
+	column *segment.Column
+	test   dense.Test
+	// rows is those that need a look, or nil for all.
+	rows rowset.Set
+}
+
+// prune drops the rows that are known to fail without reading any. It gives no doubt if all the
+// others are known to pass.
+func (l *leaf) prune(s *segment.Segment, among rowset.Set) (rowset.Set, *doubt, error) {
 	switch l.Judge(s) {
 	case None:
-		return nil, nil
+		return nil, nil, nil
 	case All:
-		return among, nil
+		return among, nil, nil
 	case Unknown:
 	}
 	c, err := s.Column(l.column)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return l.rowsOf(s, c, among)
+	kept, open := l.pruneBy(s, c, among)
+	return kept, open, nil
 }
 
-func (l *leaf) rowsOf(s *segment.Segment, c *segment.Column, among rowset.Set) (rowset.Set, error) {
+func (l *leaf) pruneBy(s *segment.Segment, c *segment.Column, among rowset.Set) (rowset.Set, *doubt) {
 	if c.Absent() {
 		return nil, nil
 	}
 	known, indexed := l.ask(s, c)
-	if indexed {
-		if known.sure != nil {
-			known.sure.And(among)
-		}
-		if known.maybe != nil {
-			known.maybe.And(among)
-		}
-		if among = known.maybe; among.Empty() {
-			return known.sure, nil
-		}
+	if !indexed {
+		return among, &doubt{column: c, test: l.test}
 	}
-	view := s.View(among, c.Cached())
-	values, err := view.Read(c)
-	if err != nil {
-		return nil, err
+	kept := union(known.sure, slices.Clone(known.maybe))
+	if kept != nil && !s.IsAll(among) {
+		kept.And(among)
 	}
-	passed := view.SegmentRows(values.Select(view.Selected, l.test))
-	if passed == nil {
-		return known.sure, nil
+	if known.maybe == nil {
+		return kept, nil
 	}
-	passed.Or(known.sure)
-	return passed, nil
+	return kept, &doubt{c, l.test, known.maybe}
+}
+
+// settle gives the rows, among some of those that were kept, that pass.
+func (d *doubt) settle(among rowset.Set) (rowset.Set, error) {
+	if d == nil || among == nil {
+		return among, nil
+	}
+	if d.rows == nil {
+		return d.column.Select(among, d.test)
+	}
+	if d.rows.And(among); d.rows.Empty() {
+		return among, nil
+	}
+	passed, err := d.column.Select(d.rows, d.test)
+	d.rows.AndNot(passed)
+	return without(among, d.rows), err
 }
 
 func (l *leaf) ask(s *segment.Segment, c *segment.Column) (answer, bool) {
 	kind, stored := c.StoredKind()
 	if !stored {
-		return answer{}, false
+		return l.askBodies(c)
 	}
 	if bitmaps := c.Bitmaps(); bitmaps != nil {
 		sure := rowset.New(s.Rows)
@@ -129,6 +151,17 @@ func (l *leaf) ask(s *segment.Segment, c *segment.Column) (answer, bool) {
 	return answer{}, false
 }
 
+// askBodies prunes a look-up in JSON bodies. A value that many rows have is better found by taking
+// the key out of every body once, since that is then cached.
+func (l *leaf) askBodies(c *segment.Column) (answer, bool) {
+	const manyRows = 1024
+	if l.equals == "" || c.Cached() {
+		return answer{}, false
+	}
+	maybe, ok := c.MayHold(l.equals)
+	return answer{maybe: maybe}, ok && maybe.Count() < manyRows
+}
+
 // askBloom finds the rows that may hold one of the values, given as they are stored.
 func askBloom(values [][]byte) func(*segment.Column) (answer, bool) {
 	return func(c *segment.Column) (answer, bool) {
@@ -138,11 +171,7 @@ func askBloom(values [][]byte) func(*segment.Column) (answer, bool) {
 		}
 		var maybe rowset.Set
 		for _, value := range values {
-			if rows := bloom.Candidates(value); maybe == nil {
-				maybe = slices.Clone(rows)
-			} else {
-				maybe.Or(rows)
-			}
+			maybe = union(maybe, bloom.Candidates(value))
 		}
 		return answer{maybe: maybe}, true
 	}

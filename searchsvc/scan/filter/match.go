@@ -58,7 +58,8 @@ func (f everyField) Rows(s *segment.Segment, among rowset.Set) (rowset.Set, erro
 		found[i] = union(rowset.New(s.Rows), overflowed)
 		inColumn := matchLeaf(query.Column{}, term)
 		for _, c := range columns {
-			rows, err := inColumn.rowsOf(s, c, among)
+			kept, open := inColumn.pruneBy(s, c, among)
+			rows, err := open.settle(kept)
 			if err != nil {
 				return nil, err
 			}

@@ -24,21 +24,8 @@ func (v View) convert(c *Column) (*dense.Vector, error) {
 	converter := converter{to: c.Type}
 	rowCodes := filled(v.Len(), notHere)
 	for _, origin := range c.origins {
-		stored, err := v.stored(origin.key)
-		if err != nil {
+		if err := v.convertOrigin(rowCodes, origin, &converter); err != nil {
 			return nil, err
-		}
-		converted := filled(stored.Entries()+1, unseen)
-		converted[0] = notHere
-		for row, code := range rowCodes {
-			if code != notHere {
-				continue
-			}
-			from := stored.Code(uint32(row))
-			if converted[from] == unseen {
-				converted[from] = converter.entry(origin, stored, int(from-1))
-			}
-			rowCodes[row] = converted[from]
 		}
 	}
 	for row, code := range rowCodes {
@@ -47,6 +34,45 @@ func (v View) convert(c *Column) (*dense.Vector, error) {
 		}
 	}
 	return converter.values.Vector(c.Type, rowCodes), nil
+}
+
+// convertOrigin gives a code to each row that has none yet and has a value in the origin.
+func (v View) convertOrigin(rowCodes []uint32, from origin, c *converter) error {
+	// Bodies go page by page, and only the pages that hold JSON are read.
+	if file, isFile := v.source.(*fileSource); isFile && v.Whole() && from.key == schema.BodyText.Key {
+		rows := v.All()
+		if objects := v.objectRows(from.key); objects != nil {
+			rows = objects.Rows()
+		}
+		if rows == nil {
+			return nil
+		}
+		return file.eachPage(from.key, rows, func(page *dense.Page) {
+			for row, entry := range page.All {
+				if rowCodes[row] == notHere {
+					rowCodes[row] = c.entry(from, page.Entries, entry)
+				}
+			}
+		})
+	}
+	stored, err := v.stored(from.key)
+	if err != nil {
+		return err
+	}
+	converted := filled(stored.Entries()+1, unseen)
+	converted[0] = notHere
+	stored.EachBlock(func(first int, storedCodes []uint32) {
+		for i, code := range storedCodes {
+			if rowCodes[first+i] != notHere {
+				continue
+			}
+			if converted[code] == unseen {
+				converted[code] = c.entry(from, stored, int(code-1))
+			}
+			rowCodes[first+i] = converted[code]
+		}
+	})
+	return nil
 }
 
 func filled(length int, code uint32) []uint32 {

@@ -11,16 +11,16 @@ import (
 	"github.com/openwit/openwit/searchsvc/scan/dense"
 )
 
-// objectRows is how many rows' objects are put together at a time.
-const objectRows = 2048
+// objectsAtOnce is how many rows' objects are put together at a time.
+const objectsAtOnce = 2048
 
 // object gives, for each row, the attributes of one place as a JSON object, sorted by key. It
 // always goes by page: spreading hundreds of sparse columns over every row would cost far more.
 func (v View) object(place schema.Place) (*dense.Vector, error) {
 	objects := &dense.Vector{Type: query.Text, Rows: v.Len()}
 	var builder objectBuilder
-	for start := 0; start < v.Len(); start += objectRows {
-		rows := dense.Block{Start: uint32(start), Len: min(objectRows, v.Len()-start)}.List()
+	for start := 0; start < v.Len(); start += objectsAtOnce {
+		rows := dense.Block{Start: uint32(start), Len: min(objectsAtOnce, v.Len()-start)}.List()
 		if err := builder.collect(v.Within(rows), place); err != nil {
 			return nil, err
 		}
@@ -48,6 +48,9 @@ func (b *objectBuilder) collect(v View, place schema.Place) error {
 	b.text, b.members = b.text[:0], b.members[:0]
 	for _, key := range v.layout.Stored {
 		if key.Place != place && key != schema.Overflow.Key {
+			continue
+		}
+		if !v.source.mayHave(key, v.listed) {
 			continue
 		}
 		values, err := v.stored(key)

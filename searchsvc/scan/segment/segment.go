@@ -39,7 +39,9 @@ type Segment struct {
 	// owner tells this segment's values in the cache from all others.
 	owner  string
 	source source
-	layout *Layout // nil until first used
+	// These are nil until first used.
+	layout *Layout
+	all    rowset.Set
 }
 
 // source is where a segment's stored columns come from.
@@ -47,6 +49,8 @@ type source interface {
 	readLayout() (*Layout, error)
 	// readColumn gives nil for a column with no value.
 	readColumn(key schema.Key) (*column.Vector, error)
+	// mayHave is false only if none of the rows has a value. It reads nothing but needs the layout.
+	mayHave(key schema.Key, rows []uint32) bool
 	// gather reads no more than it needs for the rows, which ascend.
 	gather(into *dense.Gatherer, key schema.Key, rows []uint32) error
 }
@@ -57,6 +61,7 @@ const (
 	cachedAllRows
 	cachedChunk
 	cachedPage
+	cachedCodePage
 	cachedStored
 	cachedReading
 	cachedSidecar
@@ -64,6 +69,7 @@ const (
 	cachedBitmaps
 	cachedBloom
 	cachedText
+	cachedObjects
 	cachedCodes
 )
 
@@ -100,11 +106,28 @@ func (r sharedRows) Size() int { return 8 * len(r) }
 
 // All is the set of all the segment's rows. Callers must not change it.
 func (s *Segment) All() rowset.Set {
+	if s.all != nil {
+		return s.all
+	}
 	key := s.key(cachedAllRows, "", 0)
 	all, ok := cache.Peek[sharedRows](s.reader.Cache, key)
 	if !ok {
 		all = sharedRows(rowset.Full(s.Rows))
 		s.reader.Cache.Put(key, all)
 	}
-	return rowset.Set(all)
+	s.all = rowset.Set(all)
+	return s.all
+}
+
+// IsAll reports whether a set is the very one that All gave, which spares a look at its words.
+func (s *Segment) IsAll(rows rowset.Set) bool {
+	return len(rows) > 0 && s.all != nil && &rows[0] == &s.all[0]
+}
+
+// Count is the number of rows in a set of the segment's.
+func (s *Segment) Count(rows rowset.Set) int {
+	if s.IsAll(rows) {
+		return s.Rows
+	}
+	return rows.Count()
 }

@@ -90,13 +90,15 @@ func (r *runSource) readColumn(key schema.Key) (*column.Vector, error) {
 	return r.selection().Column(key), nil
 }
 
+func (*runSource) mayHave(schema.Key, []uint32) bool { return true }
+
 func (r *runSource) gather(into *dense.Gatherer, key schema.Key, rows []uint32) error {
 	page, err := load(r.segment, r.segment.columnKey(cachedPage, key, 0), func() (*dense.Page, error) {
 		values := r.selection().Column(key)
 		if values == nil {
 			values = &column.Vector{}
 		}
-		return dense.NewPage(values, false), nil
+		return dense.NewPage(values, key.Kind, false), nil
 	})
 	if err == nil {
 		into.Take(0, page, rows)

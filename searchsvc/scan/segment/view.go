@@ -13,45 +13,34 @@ import (
 // A narrow one reads only the pages that its rows are on, and numbers those rows from 0.
 type View struct {
 	*Segment
-	// Selected is the wanted rows, in the view's numbering.
+	// Selected is the wanted rows, in the view's numbering, and Wanted is their number.
 	Selected rowset.Set
+	Wanted   int
 	// listed is the rows of a narrow view, and nil in a whole one.
 	listed []uint32
 }
 
 const (
-	// A view of fewer rows than this is narrow, however they are spread.
+	// A view of fewer rows than this is narrow, unless they are all the rows.
 	fewRows = 2048
-	// stretchRows is about the number of rows on a page.
-	stretchRows = 2048
-	// A view is whole once its rows touch one stretch in this many.
-	stretchShare = 4
+	// Past that, a view is whole once it wants one row in this many.
+	wholeShare = 16
 )
 
 // View picks the cheaper way to read some rows. That is the whole view if the columns to be read
 // are all cached.
 func (s *Segment) View(rows rowset.Set, cached bool) View {
-	count := rows.Count()
+	count := s.Count(rows)
 	s.Examined = max(s.Examined, count)
-	if cached || count == s.Rows || count >= fewRows && s.isSpread(rows) {
-		return View{Segment: s, Selected: rows}
+	if cached || count == s.Rows || count >= max(fewRows, s.Rows/wholeShare) {
+		return View{Segment: s, Selected: rows, Wanted: count}
 	}
 	return s.Narrow(slices.AppendSeq(make([]uint32, 0, count), rows.All))
 }
 
-func (s *Segment) isSpread(rows rowset.Set) bool {
-	touched := 0
-	for start := 0; start < s.Rows; start += stretchRows {
-		if rows.AnyInRange(uint32(start), uint32(min(start+stretchRows, s.Rows))) {
-			touched++
-		}
-	}
-	return touched*stretchRows*stretchShare >= s.Rows
-}
-
 // Narrow is the narrow view of some rows, which ascend and are at least one.
 func (s *Segment) Narrow(rows []uint32) View {
-	return View{Segment: s, Selected: rowset.Full(len(rows)), listed: rows}
+	return View{Segment: s, Selected: rowset.Full(len(rows)), Wanted: len(rows), listed: rows}
 }
 
 // Within is the narrow view of some of this view's rows.

@@ -1,0 +1,55 @@
+package segment
+
+import (
+	"github.com/openwit/openwit/internal/rowset"
+	"github.com/openwit/openwit/internal/schema"
+	"github.com/openwit/openwit/searchsvc/scan/dense"
+)
+
+// entriesPerRow is how many entries a dictionary may have for each row in question, and still be
+// tested whole.
+const entriesPerRow = 32
+
+// Select gives the rows, among those given, whose value is not NULL and passes. It may return nil
+// for no rows.
+func (c *Column) Select(among rowset.Set, test dense.Test) (rowset.Set, error) {
+	s, cached := c.segment, c.Cached()
+	if file, isFile := s.source.(*fileSource); isFile && c.asStored && !cached {
+		if found, done, err := file.selectByPage(c.origins[0].key, among, test); done || err != nil {
+			return found, err
+		}
+	}
+	view := s.View(among, cached)
+	values, err := view.Read(c)
+	if err != nil {
+		return nil, err
+	}
+	return view.SegmentRows(values.Select(view.Selected, test)), nil
+}
+
+// selectByPage tests values where they lie, on the pages that have rows in question. It leaves to
+// its caller the columns that are better read whole, and the few rows that are better picked out.
+func (f *fileSource) selectByPage(key schema.Key, among rowset.Set, test dense.Test) (found rowset.Set, done bool, err error) {
+	s := f.segment
+	chunk, err := f.chunk(key)
+	if err != nil {
+		return nil, false, err
+	}
+	count := s.Count(among)
+	var use func(page *dense.Page)
+	switch dictionary, most := chunk.Dictionary, 2*count >= s.Rows; {
+	// Plain text is never read whole: that gains nothing, and a body column is tens of megabytes.
+	case dictionary == nil && (!most || !key.Kind.IsFixed()):
+		use = func(page *dense.Page) { page.SelectValues(found, among, test) }
+	case most || count < fewRows || dictionary.Entries() > entriesPerRow*count:
+		return nil, false, nil
+	default:
+		entries := test(dense.OfEntries(dictionary, key.Kind), rowset.Full(dictionary.Entries()))
+		if entries.Empty() {
+			return nil, true, nil
+		}
+		use = func(page *dense.Page) { page.SelectCodes(found, among, entries) }
+	}
+	s.Examined, found = max(s.Examined, count), rowset.New(s.Rows)
+	return found, true, f.eachPage(key, among, use)
+}
