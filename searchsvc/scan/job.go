@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -48,24 +49,27 @@ func newJob(ctx context.Context, s *snapshot, table *pinned, request *query.Requ
 
 // inParallel calls work for 0 to count-1, starting them in order, on every core.
 func (j *job) inParallel(count int, work func(i int) error) error {
-	group, ctx := errgroup.WithContext(j.ctx)
 	var next atomic.Int64
-	for range min(count, runtime.GOMAXPROCS(0)) {
-		group.Go(func() error {
-			return j.snapshot.scanner.options.Supervisor.Do("scan", func() error {
-				for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
-					if err := context.Cause(ctx); err != nil {
-						return err
-					}
-					if err := work(i); err != nil {
-						return err
-					}
+	worker := func() error {
+		// Whoever fails leaves no work for the others.
+		defer next.Store(int64(count))
+		return j.snapshot.scanner.options.Supervisor.Do("scan", func() error {
+			for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
+				if err := context.Cause(j.ctx); err != nil {
+					return err
 				}
-				return nil
-			})
+				if err := work(i); err != nil {
+					return err
+				}
+			}
+			return nil
 		})
 	}
-	return group.Wait()
+	var others errgroup.Group
+	for range min(count, runtime.GOMAXPROCS(0)) - 1 {
+		others.Go(worker)
+	}
+	return cmp.Or(worker(), others.Wait())
 }
 
 // matching gives a segment's rows that pass all the filters, or nil for none, and counts the work.
@@ -88,7 +92,7 @@ func (j *job) matching(s *segment.Segment, filters ...filter.Filter) (rowset.Set
 		}
 	}
 	matched := int64(s.Count(rows))
-	scanned := max(matched, int64(s.Examined))
+	scanned := max(matched, s.Examined())
 	j.snapshot.count(func(stats *query.Stats) {
 		stats.RowsMatched += matched
 		stats.RowsScanned += scanned

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"math"
+	"sync"
 	"sync/atomic"
 
 	"github.com/openwit/openwit/internal/rowset"
@@ -37,7 +38,7 @@ func (j *job) rows(outputs []int, emit emitter) error {
 		} else if left < count {
 			rows = firstRows(rows, int(left))
 		}
-		return fetch(s, rows, columns, emit)
+		return j.fetch(s, rows, columns, emit)
 	})
 }
 
@@ -62,39 +63,34 @@ func firstRows(rows rowset.Set, count int) rowset.Set {
 
 // fetch emits the columns of some rows of a segment. Many rows are taken from whole columns; a few,
 // and the JSON objects, which are large, are read by page, a chunk at a time.
-func fetch(s *segment.Segment, rows rowset.Set, columns []expr.Expr, emit emitter) error {
-	whole := make([]*dense.Vector, len(columns))
-	if view := s.View(rows, false); view.Whole() {
-		for i, column := range columns {
-			if column.IsObject() {
-				continue
-			}
-			var err error
-			if whole[i], err = column.Read(view); err != nil {
-				return err
-			}
-		}
-	}
+func (j *job) fetch(s *segment.Segment, rows rowset.Set, columns []expr.Expr, emit emitter) error {
+	view, whole := s.View(rows, false), make([]*dense.Vector, len(columns))
 	for block := range dense.Blocks(rows, chunkRows) {
 		chunk := &query.Chunk{Rows: block.Len, Columns: make([]query.Values, len(columns))}
-		var narrow segment.View
-		for i, column := range columns {
-			values, from := whole[i], block
-			var err error
-			if values == nil {
-				if narrow.Segment == nil {
-					narrow = s.Narrow(block.List())
+		narrow := sync.OnceValue(func() segment.View { return s.Narrow(block.List()) })
+		// The rows that a query shows are mostly in one segment, so its columns share out the cores.
+		// The objects come last and take longest, and so are begun first.
+		err := j.inParallel(len(columns), func(n int) (err error) {
+			i := len(columns) - 1 - n
+			if whole[i] == nil && view.Whole() && !columns[i].IsObject() {
+				if whole[i], err = columns[i].Read(view); err != nil {
+					return err
 				}
-				if values, err = column.Read(narrow); err != nil {
+			}
+			values, from := whole[i], block
+			if values == nil {
+				if values, err = columns[i].Read(narrow()); err != nil {
 					return err
 				}
 				from = dense.Block{Len: block.Len}
 			}
-			if chunk.Columns[i], err = values.Values(from); err != nil {
-				return err
-			}
+			chunk.Columns[i], err = values.Values(from)
+			return err
+		})
+		if err == nil {
+			err = emit(chunk)
 		}
-		if err := emit(chunk); err != nil {
+		if err != nil {
 			return err
 		}
 	}

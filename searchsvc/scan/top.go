@@ -52,7 +52,7 @@ func (j *job) topRows(outputs []int, emit emitter) error {
 		winners[s].Add(leader.from.rows[leader.index])
 	}
 	columns := j.compile(outputs)
-	return j.inParallel(len(segments), func(i int) error { return fetch(segments[i], winners[segments[i]], columns, emit) })
+	return j.inParallel(len(segments), func(i int) error { return j.fetch(segments[i], winners[segments[i]], columns, emit) })
 }
 
 // entry is the best rows of one segment, with their sort keys.

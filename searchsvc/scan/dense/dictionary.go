@@ -46,6 +46,12 @@ func (d *Dictionary) Word(value int64) uint32 {
 	return code
 }
 
+// AppendWord gives a word a code of its own, without looking whether it has one.
+func (d *Dictionary) AppendWord(value int64) uint32 {
+	d.words = append(d.words, value)
+	return uint32(len(d.words))
+}
+
 // Entry gives the code of a vector's entry. Doubles that SQL holds equal share a code.
 func (d *Dictionary) Entry(v *Vector, entry int) uint32 {
 	if v.Type == query.Text {
@@ -61,7 +67,7 @@ func (d *Dictionary) Entry(v *Vector, entry int) uint32 {
 }
 
 func (d *Dictionary) find(hash uint64, equal func(entry int) bool) (code uint32, isNew bool) {
-	if 2*d.Len() >= len(d.slots) {
+	for 2*d.Len() >= len(d.slots) {
 		d.grow()
 	}
 	tag, mask := hash>>32, uint64(len(d.slots)-1)

@@ -112,7 +112,10 @@ func (c *converter) entry(from origin, stored *dense.Vector, entry int) uint32 {
 		if c.spelled, ok = appendText(c.spelled[:0], value); ok {
 			return c.values.Text(c.spelled)
 		}
-	} else if word, ok := wordOf(value, c.to); ok {
+	} else if word, ok := wordOf(value, c.to); ok && from.extract == nil {
+		// The writer has already made a dictionary of a stored column whose values repeat.
+		return c.values.AppendWord(word)
+	} else if ok {
 		return c.values.Word(word)
 	}
 	return 0

@@ -97,7 +97,7 @@ func (f *fileSource) readColumn(key schema.Key) (*column.Vector, error) {
 }
 
 func (f *fileSource) mayHave(key schema.Key, rows []uint32) bool {
-	layout := f.segment.layout
+	layout := f.segment.layout.Load()
 	id, found := layout.ids[key]
 	return found && layout.file.MayHaveValue(id, rows)
 }

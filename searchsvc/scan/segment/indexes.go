@@ -85,7 +85,7 @@ func indexOf[T any, P section[T]](s *Segment, key schema.Key, kind uint8, read s
 		if err != nil {
 			return optional[T, P]{}, err
 		}
-		section, err := read(sidecar, s.ctx, object, s.layout.ids[key])
+		section, err := read(sidecar, s.ctx, object, s.layout.Load().ids[key])
 		if err != nil {
 			return optional[T, P]{}, err
 		}

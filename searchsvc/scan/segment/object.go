@@ -46,7 +46,7 @@ type objectBuilder struct {
 
 func (b *objectBuilder) collect(v View, place schema.Place) error {
 	b.text, b.members = b.text[:0], b.members[:0]
-	for _, key := range v.layout.Stored {
+	for _, key := range v.layout.Load().Stored {
 		if key.Place != place && key != schema.Overflow.Key {
 			continue
 		}

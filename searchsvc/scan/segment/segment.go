@@ -23,7 +23,7 @@ type Reader struct {
 	BytesRead atomic.Int64
 }
 
-// Segment is some rows of one table. It serves one scan, and one goroutine at a time.
+// Segment is some rows of one table. It serves one scan, and is safe for concurrent use.
 type Segment struct {
 	Table            schema.Table
 	Rows             int
@@ -31,8 +31,6 @@ type Segment struct {
 	// Services lists every service among the rows, or is nil if they are not known.
 	Services  []string
 	Unflushed bool
-	// Examined is the most rows whose values any one step has asked for.
-	Examined int
 
 	ctx    context.Context
 	reader *Reader
@@ -40,8 +38,9 @@ type Segment struct {
 	owner  string
 	source source
 	// These are nil until first used.
-	layout *Layout
-	all    rowset.Set
+	layout   atomic.Pointer[Layout]
+	all      atomic.Pointer[sharedRows]
+	examined atomic.Int64
 }
 
 // source is where a segment's stored columns come from.
@@ -90,38 +89,44 @@ func (s *Segment) Err() error { return context.Cause(s.ctx) }
 
 // Layout tells which keys the segment has.
 func (s *Segment) Layout() (*Layout, error) {
-	if s.layout == nil {
-		layout, err := load(s, s.key(cachedLayout, "", 0), s.source.readLayout)
-		if err != nil {
-			return nil, err
-		}
-		s.layout = layout
+	if layout := s.layout.Load(); layout != nil {
+		return layout, nil
 	}
-	return s.layout, nil
+	layout, err := load(s, s.key(cachedLayout, "", 0), s.source.readLayout)
+	if err == nil {
+		s.layout.Store(layout)
+	}
+	return layout, err
 }
 
-type sharedRows rowset.Set
+// Examined is the most rows whose values any one step has asked for.
+func (s *Segment) Examined() int64 { return s.examined.Load() }
 
-func (r sharedRows) Size() int { return 8 * len(r) }
+func (s *Segment) examine(rows int) { s.examined.Store(max(s.examined.Load(), int64(rows))) }
+
+type sharedRows struct{ rowset.Set }
+
+func (r *sharedRows) Size() int { return 8 * len(r.Set) }
 
 // All is the set of all the segment's rows. Callers must not change it.
 func (s *Segment) All() rowset.Set {
-	if s.all != nil {
-		return s.all
+	if all := s.all.Load(); all != nil {
+		return all.Set
 	}
 	key := s.key(cachedAllRows, "", 0)
-	all, ok := cache.Peek[sharedRows](s.reader.Cache, key)
+	all, ok := cache.Peek[*sharedRows](s.reader.Cache, key)
 	if !ok {
-		all = sharedRows(rowset.Full(s.Rows))
+		all = &sharedRows{rowset.Full(s.Rows)}
 		s.reader.Cache.Put(key, all)
 	}
-	s.all = rowset.Set(all)
-	return s.all
+	s.all.Store(all)
+	return all.Set
 }
 
 // IsAll reports whether a set is the very one that All gave, which spares a look at its words.
 func (s *Segment) IsAll(rows rowset.Set) bool {
-	return len(rows) > 0 && s.all != nil && &rows[0] == &s.all[0]
+	all := s.all.Load()
+	return len(rows) > 0 && all != nil && &rows[0] == &all.Set[0]
 }
 
 // Count is the number of rows in a set of the segment's.

@@ -50,6 +50,7 @@ func (f *fileSource) selectByPage(key schema.Key, among rowset.Set, test dense.T
 		}
 		use = func(page *dense.Page) { page.SelectCodes(found, among, entries) }
 	}
-	s.Examined, found = max(s.Examined, count), rowset.New(s.Rows)
+	s.examine(count)
+	found = rowset.New(s.Rows)
 	return found, true, f.eachPage(key, among, use)
 }

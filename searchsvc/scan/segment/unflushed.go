@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"sync"
 
 	"github.com/openwit/openwit/internal/batch"
 	"github.com/openwit/openwit/internal/column"
@@ -54,22 +55,14 @@ func (r *Reader) OfRun(ctx context.Context, run Run) *Segment {
 		Table: run.batches[0].Table, Rows: run.rows, MinTime: run.minTime, MaxTime: run.maxTime, Unflushed: true,
 		ctx: ctx, reader: r, owner: run.Owner,
 	}
-	s.source = &runSource{segment: s, batches: run.batches}
+	s.source = &runSource{segment: s, selection: sync.OnceValue(func() *pivot.Selection { return pivot.All(run.batches) })}
 	return s
 }
 
 // runSource keeps its selection out of the cache, where it would hold batches after their flush.
 type runSource struct {
-	segment  *Segment
-	batches  []*batch.Batch
-	selected *pivot.Selection // nil until first used
-}
-
-func (r *runSource) selection() *pivot.Selection {
-	if r.selected == nil {
-		r.selected = pivot.All(r.batches)
-	}
-	return r.selected
+	segment   *Segment
+	selection func() *pivot.Selection
 }
 
 func (r *runSource) readLayout() (*Layout, error) {

@@ -31,7 +31,7 @@ const (
 // are all cached.
 func (s *Segment) View(rows rowset.Set, cached bool) View {
 	count := s.Count(rows)
-	s.Examined = max(s.Examined, count)
+	s.examine(count)
 	if cached || count == s.Rows || count >= max(fewRows, s.Rows/wholeShare) {
 		return View{Segment: s, Selected: rows, Wanted: count}
 	}
