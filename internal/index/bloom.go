@@ -16,6 +16,9 @@ import (
 const (
 	plainOdds      = 32
 	dictionaryOdds = 128
+	// Span ids are in most rows, are read at the speed of a copy, and are seldom looked up without
+	// their trace. So their filter is coarse, with blocks of several pages.
+	spanIDOdds, spanIDPages = 8, 8
 )
 
 // Bloom tells which blocks of a column may hold a value.
@@ -52,9 +55,14 @@ func hashEntry(v *column.Vector, entry int) uint64 {
 
 func (b *builder) appendBloom(dst []byte, c *column.Column) []byte {
 	v := &c.Vector
-	values := max(valuesPerPage(v), v.Count()/maxBlocks+1)
-	// A value that comes back again and again, as a user does, is in most pages anyway.
-	if c.Kind != schema.TraceID && v.Count() >= 2*v.Entries() {
+	values, odds := valuesPerPage(v), plainOdds
+	if c.Kind == schema.SpanID {
+		values, odds = spanIDPages*values, spanIDOdds
+	}
+	values = max(values, v.Count()/maxBlocks+1)
+	// A value that comes back again and again, as a user or a trace does, is in many pages, and all
+	// their codes take less time to read than the dictionary.
+	if v.Count() >= 2*v.Entries() {
 		values = v.Count()
 	}
 	blocks := cutBlocks(v, values)
@@ -67,7 +75,7 @@ func (b *builder) appendBloom(dst []byte, c *column.Column) []byte {
 	b.keys = slices.Grow(b.keys[:0], v.Count())
 	if v.Codes == nil {
 		b.hashValues(v, blocks)
-		return b.appendFilter(dst, len(blocks), len(b.keys)*plainOdds)
+		return b.appendFilter(dst, len(blocks), len(b.keys)*odds)
 	}
 	b.hashCodes(v, blocks)
 	return b.appendFilter(dst, len(blocks), v.Entries()*dictionaryOdds)

@@ -139,12 +139,17 @@ func TestBloomFindsEveryValue(t *testing.T) {
 	}
 }
 
-func TestBloomLeavesOnePageToRead(t *testing.T) {
+func TestBloomLeavesOneBlockToRead(t *testing.T) {
+	t.Run("an id", func(t *testing.T) { checkBloom(t, attribute(1000, schema.String, "id"), pageValues, plainOdds, 11) })
+	t.Run("a span id", func(t *testing.T) { checkBloom(t, schema.SpanIDField, spanIDPages*pageValues, spanIDOdds, 7) })
+}
+
+func checkBloom(t *testing.T, field schema.Field, blockRows, odds, bitsPerRow int) {
 	const rows, tries = 100000, 2000
 	r := seeded(1)
 	ids := fill(rows, func(int) string { return randomText(r, smallLetters, 8) })
-	sidecar, data := build(t, Options{}, rows, textColumn(schema.SpanIDField, ids))
-	bloom, err := sidecar.Bloom(t.Context(), data, schema.SpanIDField.ID)
+	sidecar, data := build(t, Options{}, rows, textColumn(field, ids))
+	bloom, err := sidecar.Bloom(t.Context(), data, field.ID)
 	require.NoError(t, err)
 	read, wrong := 0, 0
 	for range tries {
@@ -153,9 +158,9 @@ func TestBloomLeavesOnePageToRead(t *testing.T) {
 			wrong++
 		}
 	}
-	assert.Less(t, read, tries*pageValues*11/10)
-	assert.Less(t, wrong, tries*3/2/plainOdds)
-	assert.Less(t, 8*len(data), 11*rows)
+	assert.Less(t, read, tries*blockRows*11/10)
+	assert.Less(t, wrong, tries*3/2/odds)
+	assert.Less(t, 8*len(data), bitsPerRow*rows)
 }
 
 func TestObjectsAreTheRowsThatOpenWithABrace(t *testing.T) {

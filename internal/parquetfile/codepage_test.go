@@ -34,7 +34,7 @@ func requirePicksAgree(t *testing.T, rng *rand.Rand, stored memory, chunk *Chunk
 
 func FuzzPick(f *testing.F) {
 	var levels levelEncoder
-	f.Add(levels.appendLevels(nil, []column.Span{{Start: 1, End: 3}, {Start: 90, End: 91}}, 0, 100)[lengthBytes:], appendCodes(nil, []uint32{4, 0, 2}, false))
+	f.Add(levels.appendLevels(nil, []column.Span{{Start: 1, End: 3}, {Start: 90, End: 91}}, 0, 100)[lengthBytes:], appendCodes(nil, []uint32{4, 0, 2}, packed))
 	f.Fuzz(func(t *testing.T, levels, codes []byte) {
 		page := CodePage{leaf: &storedLeaf{}, entries: 5, levels: slices.Grow(levels, slack), codes: slices.Grow(codes, slack)}
 		got := make([]uint32, 4)

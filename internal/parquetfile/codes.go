@@ -14,7 +14,8 @@ import (
 const (
 	groupValues = 8
 	// minRepeatBits is the least that a repeat must save to be worth breaking the packed values for.
-	minRepeatBits = 48
+	minRepeatBits  = 48
+	spreadCodeBits = 32
 )
 
 var errCodes = errors.New("bad dictionary codes")
@@ -28,19 +29,24 @@ func appendGroupsHeader(dst []byte, groups int) []byte {
 	return binary.AppendUvarint(dst, uint64(groups)<<1|1)
 }
 
-// appendCodes appends codes in the RLE_DICTIONARY encoding. With wholeBytes it widens them to
-// divide or fill bytes, so that zstd can find the frequent ones.
-func appendCodes(dst []byte, codes []uint32, wholeBytes bool) []byte {
+// appendCodes appends codes in the RLE_DICTIONARY encoding. Widened, they divide or fill bytes, so
+// that zstd can find the frequent ones.
+func appendCodes(dst []byte, codes []uint32, l layout) []byte {
 	width := max(bits.Len32(unionOf(codes)), 1)
 	switch {
-	case wholeBytes && width == 3:
+	case l == spread:
+		width = spreadCodeBits
+	case l == widened && width == 3:
 		width = 4
-	case wholeBytes && width > 4:
+	case l == widened && width > 4:
 		width = (width + 7) &^ 7
 	}
 	dst = append(dst, byte(width))
 
 	minRepeat := max(minRepeatBits/width, 3)
+	if l == spread {
+		minRepeat = minRepeatBits // a shorter one is a match
+	}
 	written := 0
 	for i := 0; i+minRepeat <= len(codes); {
 		repeat := 0

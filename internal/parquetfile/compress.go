@@ -9,17 +9,29 @@ import (
 )
 
 const (
-	// zstdBlockBytes is the size of zstd's largest block, and of our window.
+	// zstdBlockBytes is the size of zstd's largest block.
 	zstdBlockBytes = 128 << 10
+	// zstdWindowBytes takes in a whole page of text.
+	zstdWindowBytes = 256 << 10
 	// maxExpansion is the most that zstd can make of a byte: a block of one repeated byte takes four.
 	maxExpansion = zstdBlockBytes / 4
 )
 
-func newCompressor() (*zstd.Encoder, error) {
+// compressors has two levels of zstd. Log messages are a third of a file, and the thorough one takes
+// a tenth off them and makes them quicker to read. It gains nothing on numbers, codes or ids.
+type compressors struct{ quick, thorough *zstd.Encoder }
+
+func newCompressors() (compressors, error) {
+	quick, quickErr := newCompressor(zstd.SpeedFastest)
+	thorough, thoroughErr := newCompressor(zstd.SpeedBetterCompression)
+	return compressors{quick, thorough}, errors.Join(quickErr, thoroughErr)
+}
+
+func newCompressor(level zstd.EncoderLevel) (*zstd.Encoder, error) {
 	return zstd.NewWriter(nil,
-		zstd.WithEncoderLevel(zstd.SpeedFastest),
+		zstd.WithEncoderLevel(level),
 		zstd.WithEncoderConcurrency(1),
-		zstd.WithWindowSize(zstdBlockBytes),
+		zstd.WithWindowSize(zstdWindowBytes),
 		zstd.WithEncoderCRC(false),              // the page has one
 		zstd.WithAllLitEntropyCompression(true), // skewed codes have few matches, but shrink
 	)

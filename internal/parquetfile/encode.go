@@ -4,7 +4,6 @@ import (
 	"math"
 	"sort"
 
-	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/openwit/openwit/internal/column"
@@ -17,6 +16,10 @@ const (
 	pageBytes  = 62 << 10
 	pageValues = 7936
 	pageCodes  = 16384
+	// A page of text is larger, since it spells out each kind of message once. For the same reason it
+	// ends with its service's rows, unless it is under minTextPageBytes.
+	textPageBytes    = 254 << 10
+	minTextPageBytes = 32 << 10
 
 	// maxPageBytes leaves room for the header in Parquet's 32-bit sizes.
 	maxPageBytes = math.MaxInt32 - 1024
@@ -36,12 +39,21 @@ func isDictionary(c *column.Column) bool {
 	return c.Codes != nil && c.Kind != schema.Bool // few readers take a dictionary of booleans
 }
 
+// isLines reports whether a column's pages hold text, each value after its length.
+func isLines(c *column.Column) bool {
+	return c.Codes == nil && !c.Kind.IsFixed() && leaf{Field: c.Field}.width() == 0
+}
+
 // cutPages lists the start of each page, and then the column's end. Pages are measured in values,
-// so one may cover any number of NULLs.
-func cutPages(c *column.Column, rows int) []cut {
+// so one may cover any number of NULLs. serviceEnds lists the rows at which the service changes.
+func cutPages(c *column.Column, rows int, serviceEnds []uint32) []cut {
+	var breaks []int
+	if isLines(c) {
+		breaks = valuesBefore(c.Present, serviceEnds)
+	}
 	cuts := []cut{{}}
 	span, before := 0, 0 // before counts the values in earlier spans
-	for value := pageEnd(c, 0); value < c.Count(); value = pageEnd(c, value) {
+	for value := pageEnd(c, 0, breaks); value < c.Count(); value = pageEnd(c, value, breaks) {
 		for before+int(c.Present[span].End-c.Present[span].Start) <= value {
 			before += int(c.Present[span].End - c.Present[span].Start)
 			span++
@@ -51,8 +63,23 @@ func cutPages(c *column.Column, rows int) []cut {
 	return append(cuts, cut{value: c.Count(), row: uint32(rows)})
 }
 
-// pageEnd gives the end of the page whose first value is first.
-func pageEnd(c *column.Column, first int) int {
+// valuesBefore counts the values that come before each of some rising rows.
+func valuesBefore(present []column.Span, rows []uint32) []int {
+	counts, before := make([]int, len(rows)), 0
+	for i, row := range rows {
+		for ; len(present) > 0 && present[0].End <= row; present = present[1:] {
+			before += int(present[0].End - present[0].Start)
+		}
+		if counts[i] = before; len(present) > 0 && present[0].Start < row {
+			counts[i] += int(row - present[0].Start)
+		}
+	}
+	return counts
+}
+
+// pageEnd gives the end of the page whose first value is first. A page of text ends early at one of
+// the values in breaks.
+func pageEnd(c *column.Column, first int, breaks []int) int {
 	switch {
 	case isDictionary(c):
 		return first + pageCodes
@@ -60,8 +87,28 @@ func pageEnd(c *column.Column, first int) int {
 		return first + pageValues
 	}
 	offsets := c.Text.Offsets[first:]
-	tooMany := func(n int) bool { return int(offsets[n]-offsets[0])+lengthBytes*n > pageBytes }
-	return first + max(sort.Search(min(len(offsets), pageValues+1), tooMany)-1, 1)
+	endWithin := func(bytes int) int {
+		tooMany := func(n int) bool { return int(offsets[n]-offsets[0])+lengthBytes*n > bytes }
+		return first + max(sort.Search(min(len(offsets), pageValues+1), tooMany)-1, 1)
+	}
+	if !isLines(c) {
+		return endWithin(pageBytes)
+	}
+	end := endWithin(textPageBytes)
+	if next := sort.SearchInts(breaks, endWithin(minTextPageBytes)); next < len(breaks) {
+		return min(end, breaks[next])
+	}
+	return end
+}
+
+// serviceEnds lists the rows that have another service than the one before.
+func serviceEnds(set *column.Set) (rows []uint32) {
+	if services := set.Column(schema.Service.ID); services != nil && len(services.Codes) == set.Rows {
+		for row := column.RunLength(services.Codes); row < set.Rows; row += column.RunLength(services.Codes[row:]) {
+			rows = append(rows, uint32(row))
+		}
+	}
+	return rows
 }
 
 // layout is one way to lay out a page's values.
@@ -72,6 +119,8 @@ const (
 	packed layout = iota
 	// widened is codes or deltas in whole bytes: larger, but far easier for zstd.
 	widened
+	// spread is codes in four bytes, so that a code that comes again is long enough to be a match.
+	spread
 	plain
 )
 
@@ -91,13 +140,13 @@ type encodedPage struct {
 
 // pageEncoder encodes the pages of one leaf after another, in the same buffers.
 type pageEncoder struct {
-	compressor *zstd.Encoder
-	levels     levelEncoder
-	words      []int64
-	codes      []uint32
-	body       []byte
-	frame      []byte
-	spareFrame []byte
+	compressors compressors
+	levels      levelEncoder
+	words       []int64
+	codes       []uint32
+	body        []byte
+	frame       []byte
+	spareFrame  []byte
 
 	leaf   leaf
 	column *column.Column
@@ -132,7 +181,7 @@ func (e *pageEncoder) dataPage(from, to cut) encodedPage {
 		e.untilTrial--
 		encoding := e.appendValues(e.method.layout, from.value, to.value)
 		if e.method.compressed {
-			e.frame = e.compressor.EncodeAll(e.body, e.frame[:0])
+			e.frame = e.compress(e.frame[:0])
 		} else {
 			e.frame = appendStored(e.frame[:0], e.body)
 		}
@@ -142,16 +191,9 @@ func (e *pageEncoder) dataPage(from, to cut) encodedPage {
 		}
 	}
 
-	first, last := plain, plain
-	switch {
-	case e.hasCodes():
-		first, last = packed, widened
-	case e.leaf.isInteger():
-		first = packed
-	}
 	var best encodedPage
 	lowest := math.MaxInt
-	for l := first; l <= last; l++ {
+	for _, l := range e.layouts() {
 		e.body = e.body[:levelBytes]
 		encoding := e.appendValues(l, from.value, to.value)
 		frame, compressed, cost := e.cheapestFrame(e.spareFrame)
@@ -162,17 +204,37 @@ func (e *pageEncoder) dataPage(from, to cut) encodedPage {
 		}
 	}
 	// Text has one layout, and always deserves a try at compression.
-	if first != last || e.leaf.width() > 0 {
+	if !isLines(e.column) {
 		e.untilTrial, e.density = trialInterval-1, float64(len(best.frame))/values
 	}
 	return best
+}
+
+// layouts lists those that are worth a trial.
+func (e *pageEncoder) layouts() []layout {
+	switch {
+	case isDictionary(e.column) && e.column.Entries() > 1<<8:
+		return []layout{packed, widened, spread}
+	case e.hasCodes():
+		return []layout{packed, widened}
+	case e.leaf.isInteger():
+		return []layout{packed, widened, plain}
+	}
+	return []layout{plain}
+}
+
+func (e *pageEncoder) compress(dst []byte) []byte {
+	if e.column.Field == schema.BodyText {
+		return e.compressors.thorough.EncodeAll(e.body, dst)
+	}
+	return e.compressors.quick.EncodeAll(e.body, dst)
 }
 
 // cheapestFrame makes a frame of e.body in dst's memory. Its cost is its size, plus a charge for
 // the time that zstd takes at each write and read.
 func (e *pageEncoder) cheapestFrame(dst []byte) (frame []byte, compressed bool, cost int) {
 	if len(e.body) >= minCompressedBytes {
-		dst = e.compressor.EncodeAll(e.body, dst[:0])
+		dst = e.compress(dst[:0])
 		if cost = len(dst) + len(dst)/16 + len(e.body)/32; cost < len(e.body) {
 			return dst, true, cost
 		}
@@ -185,7 +247,7 @@ func (e *pageEncoder) appendValues(l layout, first, end int) format.Encoding {
 	c := e.column
 	switch {
 	case isDictionary(c):
-		e.body = appendCodes(e.body, c.Codes[first:end], l == widened)
+		e.body = appendCodes(e.body, c.Codes[first:end], l)
 		return format.RLEDictionary
 	case e.leaf.nanos:
 		e.codes, _ = extend(e.codes[:0], end-first)
@@ -193,7 +255,7 @@ func (e *pageEncoder) appendValues(l layout, first, end int) format.Encoding {
 			_, nanos := splitTime(word)
 			e.codes[i] = uint32(nanos)
 		}
-		e.body = appendCodes(e.body, e.codes, l == widened)
+		e.body = appendCodes(e.body, e.codes, l)
 		return format.RLEDictionary
 	case l != plain:
 		start := len(e.body)

@@ -293,6 +293,7 @@ func TestASetThatCouldNotBeReadBackIsRefused(t *testing.T) {
 		"not of the column's kind": setOf(1, textColumn(schema.RowID, "1")),
 		"an id has 5 bytes":        setOf(1, textColumn(schema.SpanIDField, "short")),
 		"end of the dictionary":    setOf(1, badCode),
+		"a time before 1970":       setOf(1, wordsColumn(schema.Timestamp, -leastTime), wordsColumn(schema.ObservedTimestamp, 1)),
 		"a timestamp in every row": setOf(2, wordsColumn(schema.Timestamp, 1), wordsColumn(schema.ObservedTimestamp, 1, 2)),
 	} {
 		_, err := Write(io.Discard, set, "store", nil, nil)

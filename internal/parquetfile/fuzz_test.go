@@ -67,12 +67,10 @@ func FuzzPageHeader(f *testing.F) {
 
 // FuzzPageBody reaches the levels and every encoding of every kind, behind checksum and zstd.
 func FuzzPageBody(f *testing.F) {
-	compressor, err := newCompressor()
-	require.NoError(f, err)
 	d, err := acquireDecoder()
 	require.NoError(f, err)
 	for _, c := range smallSet().Columns {
-		e := pageEncoder{compressor: compressor}
+		var e pageEncoder
 		e.begin(leaf{Field: c.Field}, &c)
 		for _, l := range []layout{packed, plain} {
 			if l == plain || e.hasCodes() || e.leaf.isInteger() {
@@ -97,15 +95,16 @@ func FuzzPageBody(f *testing.F) {
 }
 
 func FuzzCodesRoundTrip(f *testing.F) {
-	f.Add([]byte{1, 200, 2, 1, 3, 1, 0, 17}, uint8(0), false)
-	f.Add([]byte{255, 3, 7, 255}, uint8(24), true)
-	f.Fuzz(func(t *testing.T, runs []byte, shift uint8, wholeBytes bool) {
+	f.Add([]byte{1, 200, 2, 1, 3, 1, 0, 17}, uint8(0), uint8(packed))
+	f.Add([]byte{255, 3, 7, 255}, uint8(24), uint8(widened))
+	f.Add([]byte{255, 3, 7, 255}, uint8(9), uint8(spread))
+	f.Fuzz(func(t *testing.T, runs []byte, shift, l uint8) {
 		var codes []uint32
 		for ; len(runs) >= 2; runs = runs[2:] {
 			codes = append(codes, slices.Repeat([]uint32{uint32(runs[0]) << (shift % 25)}, int(runs[1]))...)
 		}
 		got := make([]uint32, len(codes))
-		require.NoError(t, decodeCodes(got, slices.Grow(appendCodes(nil, codes, wholeBytes), slack), math.MaxUint32))
+		require.NoError(t, decodeCodes(got, slices.Grow(appendCodes(nil, codes, layout(l)%plain), slack), math.MaxUint32))
 		require.True(t, slices.Equal(codes, got))
 	})
 }
@@ -117,9 +116,9 @@ func FuzzDeltasRoundTrip(f *testing.F) {
 		for ; len(data) >= 8; data = data[8:] {
 			words = append(words, int64(binary.LittleEndian.Uint64(data))>>(shift%64))
 		}
-		packed := slices.Grow(appendDeltas(nil, words, wholeBytes), slack)
+		deltas := slices.Grow(appendDeltas(nil, words, wholeBytes), slack)
 		got := make([]int64, len(words))
-		if err := decodeDeltas(got, packed); !couldBePlain(packed, len(words)) {
+		if err := decodeDeltas(got, deltas); !couldBePlain(deltas, len(words)) {
 			require.NoError(t, err)
 			require.Equal(t, words, got)
 		}

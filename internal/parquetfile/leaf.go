@@ -31,7 +31,7 @@ func leavesOf(field schema.Field) []leaf {
 	leaves := []leaf{{Field: field}, {Field: field, nanos: true}}
 	switch {
 	case field == schema.ObservedTimestamp:
-		leaves[0].Field = delayField
+		leaves[0].Field = observedField
 	case field.Kind == schema.Time:
 		return leaves
 	}

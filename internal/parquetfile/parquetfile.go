@@ -55,7 +55,7 @@ type Info struct {
 	Columns []ColumnInfo
 }
 
-// ColumnInfo describes one column of the set. For observed times it bounds them, not their delays.
+// ColumnInfo describes one column of the set. For observed times it bounds them, not their stored form.
 type ColumnInfo struct {
 	ID schema.FieldID
 	// Values counts the rows that are not NULL, and NaNs those of them that are NaN.

@@ -111,6 +111,11 @@ func randomSet(rng *rand.Rand, rows int) *column.Set {
 	set := setOf(rows,
 		column.Column{Field: schema.Timestamp, Vector: randomValues(rng, schema.Time, dense(rows), rng.IntN(4) == 0)},
 		column.Column{Field: schema.ObservedTimestamp, Vector: randomValues(rng, schema.Time, randomSpans(rng, rows), rng.IntN(4) == 0)})
+	for _, c := range set.Columns {
+		for i := range c.Words {
+			c.Words[i] &= math.MaxInt64 // OTLP has no time before 1970
+		}
+	}
 	for kind := range schema.SpanID + 1 {
 		for _, dictionary := range []bool{false, true} {
 			field := attribute(schema.FirstAttributeID+schema.FieldID(len(set.Columns)), kind, "Some.Key")

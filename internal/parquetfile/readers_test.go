@@ -78,8 +78,11 @@ func (p physical) cells(t *testing.T, field schema.Field) []cell {
 	switch {
 	case field == schema.ObservedTimestamp:
 		timestamps := p.cells(t, schema.Timestamp)
-		for _, delay := range p[field.ID+schema.NanosOffset] {
-			cells = append(cells, cell{row: delay.row, word: timestamps[delay.row].word + delay.word})
+		for _, stored := range p[field.ID+schema.NanosOffset] {
+			if stored.word < 1e18 {
+				stored.word += timestamps[stored.row].word
+			}
+			cells = append(cells, stored)
 		}
 	case field.Kind == schema.Time:
 		nanos := p[field.ID+schema.NanosOffset]
@@ -246,7 +249,7 @@ func TestSchemaFollowsIcebergsRules(t *testing.T) {
 	optional int32 timestamp_nanos (INT(32,true)) = 501;
 	optional fixed_len_byte_array(16) trace_id = 20;
 	optional fixed_len_byte_array(8) span_id = 21;
-	optional int64 observed_delay_nanos (INT(64,true)) = 530;
+	optional int64 observed_nanos (INT(64,true)) = 530;
 	optional binary body (STRING) = 34;
 	optional fixed_len_byte_array(9) count (DECIMAL(20,0)) = 69;
 	optional int64 attr_userid_1000 (INT(64,true)) = 1000;

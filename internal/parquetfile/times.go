@@ -3,6 +3,7 @@ package parquetfile
 import (
 	"context"
 	"errors"
+	"math/bits"
 	"slices"
 
 	"github.com/openwit/openwit/internal/column"
@@ -10,15 +11,23 @@ import (
 )
 
 // A time is stored as its microseconds, which is all that Iceberg's timestamps hold, and the
-// nanoseconds past them. Only the observed time is stored otherwise, as its delay after the row's
-// timestamp: the two are mostly equal or close, and a time of its own would add a sixth to a log file.
+// nanoseconds past them. Only the observed time is stored otherwise, as one number that is either
+// the time or its delay after the row's timestamp. An SDK stamps both at once, which makes the delay
+// free; an agent stamps many lines at once, which makes the time so. Either alone would add up to a
+// sixth to a log file.
 
-const nanosPerMicro = 1000
+const (
+	nanosPerMicro = 1000
+	// A stored observed time is a delay if it is below leastTime, which as a time is in 2001.
+	leastTime = 1e18
+	// switchBits is about what it costs to change between times and delays: a wider block of deltas.
+	switchBits = 1024
+)
 
 var (
-	delayField = schema.Field{
+	observedField = schema.Field{
 		ID:  schema.ObservedTimestamp.ID + schema.NanosOffset,
-		Key: schema.Key{Place: schema.Builtin, Kind: schema.Int, Name: "observed_delay_nanos"},
+		Key: schema.Key{Place: schema.Builtin, Kind: schema.Int, Name: "observed_nanos"},
 	}
 
 	// everyNanos is the dictionary of the nanoseconds of times that have none of their own. Its codes
@@ -30,8 +39,9 @@ var (
 		return words
 	}()
 
-	errNanos = errors.New("there are not as many nanoseconds as microseconds")
-	errDelay = errors.New("a row has an observed time but no timestamp")
+	errNanos     = errors.New("there are not as many nanoseconds as microseconds")
+	errEarlyTime = errors.New("an observed time cannot be stored beside a time before 1970")
+	errDelay     = errors.New("a row has an observed time but no timestamp")
 )
 
 // splitTime rounds down, so that nanos is never negative.
@@ -69,21 +79,44 @@ func (d *decoder) addNanos(times []int64, l *storedLeaf, pages []page) error {
 	return nil
 }
 
-// delaysOf subtracts the timestamps, which every row has, from the observed times. It may wrap,
-// and the reader's addition then wraps back.
-func delaysOf(observed, timestamps *column.Column) *column.Column {
-	delays := make([]int64, observed.Count())
-	n := 0
+// storeObserved gives each observed time in the form that has the smaller deltas around its row.
+// Every row has a timestamp.
+func storeObserved(observed, timestamps *column.Column) (*column.Column, error) {
+	stored := make([]int64, observed.Count())
+	// Both forms of the rows from undecided on are in hand, and the other would have saved regret bits.
+	var form, undecided, regret, n int
+	var previous [2]int64
+	var others []int64
 	for _, span := range observed.Present {
-		for row := span.Start; row < span.End; row++ {
-			delays[n] = observed.Words[observed.Entry(n)] - timestamps.Words[timestamps.Entry(int(row))]
-			n++
+		for row := span.Start; row < span.End; row, n = row+1, n+1 {
+			time := observed.Words[observed.Entry(n)]
+			forms := [2]int64{time - timestamps.Words[timestamps.Entry(int(row))], time}
+			switch {
+			case time < leastTime && forms[0] >= leastTime:
+				return nil, errEarlyTime
+			case time < leastTime:
+				forms[1] = forms[0]
+			case forms[0] >= leastTime:
+				forms[0] = time
+			}
+			own, other := forms[form&1], forms[1-form&1]
+			regret += deltaBits(own-previous[form&1]) - deltaBits(other-previous[1-form&1])
+			stored[n], others, previous = own, append(others, other), forms
+			if regret > switchBits {
+				copy(stored[undecided:], others)
+				form, regret = 1-form, 0
+			}
+			if regret <= 0 {
+				undecided, regret, others = n+1, 0, others[:0]
+			}
 		}
 	}
-	return &column.Column{Field: delayField, Vector: column.Vector{Present: observed.Present, Words: delays}}
+	return &column.Column{Field: observedField, Vector: column.Vector{Present: observed.Present, Words: stored}}, nil
 }
 
-// addTimestamps turns delays into observed times.
+func deltaBits(delta int64) int { return bits.Len64(uint64(delta ^ delta>>63)) }
+
+// addTimestamps turns the delays among stored observed times into times.
 func (c *Chunk) addTimestamps(ctx context.Context, r column.RangeReader, delays *column.Vector) error {
 	pages := c.timestamps.Pages
 	from, _ := slices.BinarySearch(pages, delays.Present[0].Start+1)
@@ -100,7 +133,9 @@ func (c *Chunk) addTimestamps(ctx context.Context, r column.RangeReader, delays 
 	for _, span := range delays.Present {
 		first, run := int(span.Start-pages[from]), words[:span.End-span.Start]
 		for i := range run {
-			run[i] += timestamps.Words[timestamps.Entry(first+i)]
+			if run[i] < leastTime {
+				run[i] += timestamps.Words[timestamps.Entry(first+i)]
+			}
 		}
 		words = words[len(run):]
 	}

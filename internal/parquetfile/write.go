@@ -27,11 +27,11 @@ func Write(w io.Writer, set *column.Set, storeID string, sources []IDRange, repl
 	if err := checkSet(set); err != nil {
 		return Info{}, fmt.Errorf("write Parquet: %w", err)
 	}
-	compressor, err := newCompressor()
+	compressors, err := newCompressors()
 	if err != nil {
 		return Info{}, fmt.Errorf("write Parquet: %w", err)
 	}
-	f := fileWriter{out: bufio.NewWriterSize(w, outputBufferBytes), rows: set.Rows, pages: pageEncoder{compressor: compressor}}
+	f := fileWriter{out: bufio.NewWriterSize(w, outputBufferBytes), rows: set.Rows, serviceEnds: serviceEnds(set), pages: pageEncoder{compressors: compressors}}
 	f.write([]byte(magic))
 
 	info := Info{Columns: make([]ColumnInfo, len(set.Columns))}
@@ -110,6 +110,8 @@ type fileWriter struct {
 	err    error
 	rows   int
 	pages  pageEncoder
+	// serviceEnds lists the rows at which the service changes.
+	serviceEnds []uint32
 	// These have an entry for each leaf written.
 	elements []format.SchemaElement
 	chunks   []format.ColumnChunk
@@ -138,10 +140,14 @@ func (f *fileWriter) writeColumn(set *column.Set, c *column.Column) ColumnInfo {
 	info, start := describe(c), f.offset
 	stored := info
 	if c.Field == schema.ObservedTimestamp {
-		c = delaysOf(c, set.Column(schema.Timestamp.ID))
+		var err error
+		if c, err = storeObserved(c, set.Column(schema.Timestamp.ID)); err != nil {
+			f.err = err
+			return info
+		}
 		stored = describe(c)
 	}
-	cuts := cutPages(c, f.rows)
+	cuts := cutPages(c, f.rows, f.serviceEnds)
 	for _, l := range leavesOf(c.Field) {
 		f.writeLeaf(l, c, cuts, statistics(l, stored, f.rows))
 	}
