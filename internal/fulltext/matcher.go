@@ -31,7 +31,7 @@ func (m *Matcher) Result() bool { return m.query.root.holds(m.found) }
 // Add takes one field of the row. A phrase must lie within one field.
 func (m *Matcher) Add(text []byte) {
 	var ascii bool
-	m.folded, ascii = appendFolded(m.folded[:0], text)
+	m.folded, ascii = FoldText(m.folded[:0], text)
 	m.words = m.words[:0]
 	for i, t := range m.query.terms {
 		if m.found[i] {

@@ -94,6 +94,9 @@ func requiredLiteral(re *syntax.Regexp) (longest []byte) {
 	return longest
 }
 
+// Clue is in the folded form of every text that matches. It may be empty.
+func (t *Term) Clue() string { return string(t.clue) }
+
 // MatchesWord reports whether a Fuzzy or Regexp term matches one folded word.
 func (t *Term) MatchesWord(word []byte) bool {
 	if t.Kind == Fuzzy {

@@ -123,11 +123,12 @@ func Fold(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }
 
 // AppendFolded appends text with every character folded. Bytes that are not UTF-8 stay as they are.
 func AppendFolded(dst, text []byte) []byte {
-	dst, _ = appendFolded(dst, text)
+	dst, _ = FoldText(dst, text)
 	return dst
 }
 
-func appendFolded(dst, text []byte) (folded []byte, ascii bool) {
+// FoldText is AppendFolded, and also reports whether the text is all ASCII, and so kept its length.
+func FoldText(dst, text []byte) (folded []byte, ascii bool) {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	dst, ascii = slices.Grow(dst, len(text)), true
 	for len(text) > 0 {

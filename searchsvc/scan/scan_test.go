@@ -3,6 +3,7 @@ package scan_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/openwit/openwit/internal/column"
+	"github.com/openwit/openwit/internal/fulltext"
 	"github.com/openwit/openwit/searchsvc/query"
 	"github.com/openwit/openwit/searchsvc/scan"
 	"github.com/openwit/openwit/searchsvc/scan/scantest"
@@ -230,5 +232,30 @@ func TestNamesResolveAlikeInEveryForm(t *testing.T) {
 			}
 			assert.Equal(t, values, got, "%s: %+v", form, wanted)
 		}
+	}
+}
+
+func TestEveryFieldIsSearchedAsItReads(t *testing.T) {
+	fixture, rows := modelFixture(t, rand.New(rand.NewPCG(7, 0)))
+	someID := rows[slices.IndexFunc(rows, func(row modelRow) bool { return row[traceID] != nil })][traceID].(string)
+	for _, text := range []string{"404", "true", "TIMEOUT -web", "17.5", "u12*", "u1234~1", someID, someID[:6] + "*", "/50./", "absent"} {
+		parsed, err := fulltext.Parse(text)
+		require.NoError(t, err)
+		var want int64
+		for _, row := range rows {
+			matcher := parsed.Matcher()
+			for _, c := range []query.Column{service, body, traceID, sequence, user, status, latency, mixedText} {
+				if number, ok := row[c].(float64); ok && number == math.Trunc(number) {
+					matcher.Add(fmt.Appendf(nil, "%.1f", number))
+				} else if row[c] != nil {
+					matcher.Add(fmt.Append(nil, row[c]))
+				}
+			}
+			if matcher.Result() {
+				want++
+			}
+		}
+		request := &query.Request{Filter: query.Match{Query: parsed}, Grouped: true, Aggregates: []query.Aggregate{{}}}
+		assert.Equal(t, [][]any{{want}}, scanAll(t, fixture.Scanner().Snapshot(scan.Settings{}), request), text)
 	}
 }

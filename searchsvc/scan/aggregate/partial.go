@@ -20,13 +20,6 @@ type partial struct {
 	totals totals
 }
 
-// input is one measure's values in one segment.
-type input struct {
-	values    *dense.Vector // nil to count rows
-	where     rowset.Set    // nil for every row
-	translate func(codes []uint32)
-}
-
 func (t *Table) sum(s *segment.Segment, rows rowset.Set) (*partial, error) {
 	exprs := slices.Clone(t.keys)
 	for _, m := range t.measures {
@@ -38,97 +31,76 @@ func (t *Table) sum(s *segment.Segment, rows rowset.Set) (*partial, error) {
 	if err != nil {
 		return nil, err
 	}
-	count := view.Wanted
 	part := &partial{view: view, keys: make([]*dense.Vector, len(t.keys)), totals: t.newTotals()}
 	for i, key := range t.keys {
 		if part.keys[i], err = key.Read(view); err != nil {
 			return nil, err
 		}
 	}
-	part.slots = newSlotter(part.keys, count)
-	if len(t.measures) == 0 && part.countAtOnce(count) {
-		return part, nil
-	}
-
-	inputs := make([]input, len(t.measures))
+	part.slots = newSlotter(part.keys, view.Selected, view.Wanted)
+	part.totals.grow(part.slots.count())
+	part.count(part.totals.rows, view.Selected, view.Wanted)
 	for i, m := range t.measures {
-		if inputs[i], err = m.read(view, count); err != nil {
+		if err := part.measure(m, part.totals.states[i]); err != nil {
 			return nil, err
-		}
-	}
-	var slots, keptSlots, codes [blockRows]uint32
-	for block := range dense.Blocks(view.Selected, blockRows) {
-		blockSlots := slots[:block.Len]
-		part.slots.assign(blockSlots, block)
-		part.totals.grow(part.slots.count())
-		part.totals.rows.add(blockSlots, nil, nil)
-		for i, in := range inputs {
-			kept := in.keep(keptSlots[:block.Len], codes[:block.Len], blockSlots, block)
-			part.totals.states[i].add(keptSlots[:kept], codes[:kept], in.values)
 		}
 	}
 	return part, nil
 }
 
-// countAtOnce counts the rows of each group without visiting them, where that can be done.
-func (p *partial) countAtOnce(count int) bool {
-	if len(p.keys) == 0 {
-		p.totals.rows = counter{int64(count)}
-		return true
+// count counts some rows by group, without visiting them where that can be done.
+func (p *partial) count(into counter, rows rowset.Set, total int) {
+	switch {
+	case len(p.keys) == 0:
+		into[0] = int64(total)
+	case len(p.keys) == 1 && p.slots.direct() && total == p.view.Len() && p.keys[0].Coded():
+		for code, count := range p.keys[0].Counts() {
+			into[code] = int64(count)
+		}
+	case p.slots.direct() && dense.Tally(into, p.keys, rows, total):
+	default:
+		p.eachBlock(rows, func(slots []uint32, _ dense.Block) { into.add(slots, nil, nil) })
 	}
-	if !p.slots.direct() {
-		return false
-	}
-	p.totals.grow(p.slots.count())
-	if len(p.keys) > 1 || count < p.view.Len() || !p.keys[0].Coded() {
-		return dense.Tally(p.totals.rows, p.keys, p.view.Selected, count)
-	}
-	for code, rows := range p.keys[0].Counts() {
-		p.totals.rows[code] = int64(rows)
-	}
-	return true
 }
 
-func (m measure) read(view segment.View, count int) (in input, err error) {
+func (p *partial) eachBlock(rows rowset.Set, visit func(slots []uint32, block dense.Block)) {
+	slots := make([]uint32, min(blockRows, p.view.Len()))
+	for block := range dense.Blocks(rows, blockRows) {
+		p.slots.assign(slots[:block.Len], block)
+		visit(slots[:block.Len], block)
+	}
+}
+
+// measure takes in the rows that pass a measure's filter and have its value.
+func (p *partial) measure(m measure, into state) (err error) {
+	rows := p.view.Selected
 	if m.where != nil {
-		if in.where, err = expr.Where(view, m.where); err != nil {
-			return in, err
+		if rows, err = expr.Where(p.view, m.where); err != nil {
+			return err
 		}
 	}
-	if m.of == nil {
-		return in, nil
+	var values *dense.Vector
+	if m.of != nil {
+		if values, err = m.of.Read(p.view); err != nil {
+			return err
+		}
+		rows = values.Present(rows)
 	}
-	if in.values, err = m.of.Read(view); err != nil || m.names == nil {
-		return in, err
+	if counts, ok := into.(*counter); ok {
+		p.count(*counts, rows, rows.Count())
+		return nil
 	}
-	in.translate, err = m.names.translator(view, in.values, count)
-	return in, err
-}
-
-// keep lists the slot and code of each row of a block that counts, and returns how many do.
-func (in input) keep(keptSlots, codes, slots []uint32, block dense.Block) int {
-	if in.values != nil {
-		in.values.Codes(codes, block)
-	} else {
-		for i := range codes {
-			codes[i] = 1
+	translate := func([]uint32) {}
+	if m.names != nil {
+		if translate, err = m.names.translator(p.view, values, p.view.Wanted); err != nil {
+			return err
 		}
 	}
-	if in.where != nil {
-		for i := range codes {
-			if !in.where.Has(block.Row(i)) {
-				codes[i] = 0
-			}
-		}
-	}
-	kept := 0
-	for i, code := range codes {
-		keptSlots[kept], codes[kept] = slots[i], code
-		// Adds 1 for any code but 0, without a branch to mispredict.
-		kept += int((uint64(code) + 1<<32 - 1) >> 32)
-	}
-	if in.translate != nil {
-		in.translate(codes[:kept])
-	}
-	return kept
+	codes := make([]uint32, min(blockRows, p.view.Len()))
+	p.eachBlock(rows, func(slots []uint32, block dense.Block) {
+		values.Codes(codes[:block.Len], block)
+		translate(codes[:block.Len])
+		into.add(slots, codes[:block.Len], values)
+	})
+	return nil
 }

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"encoding/binary"
 
+	"github.com/openwit/openwit/internal/rowset"
 	"github.com/openwit/openwit/searchsvc/scan/dense"
 )
 
@@ -45,10 +46,14 @@ func (g *groups) findByCode(found, codes []uint32) {
 func (g *groups) findByTuple(found []uint32, codes [][]uint32) {
 	tuple := make([]byte, 4*len(codes))
 	for i := range found {
-		for place := range codes {
-			binary.LittleEndian.PutUint32(tuple[4*place:], codes[place][i])
+		if len(codes) == 2 {
+			found[i] = g.byTuple.Word(int64(codes[0][i])<<32|int64(codes[1][i])) - 1
+		} else {
+			for place := range codes {
+				binary.LittleEndian.PutUint32(tuple[4*place:], codes[place][i])
+			}
+			found[i] = g.byTuple.Text(tuple) - 1
 		}
-		found[i] = g.byTuple.Text(tuple) - 1
 		if int(found[i]) == g.count {
 			g.count++
 			for place := range codes {
@@ -67,20 +72,36 @@ type slotter struct {
 	// combinations is the number of direct slots, and 0 if slots are given out.
 	combinations int
 	groups       groups
-	blockCodes   [][]uint32
+	// given holds the slot that each row was given.
+	given []uint32
 }
 
 // alwaysDirect is a number of slots that costs nothing to leave unused.
 const alwaysDirect = 4096
 
-func newSlotter(keys []*dense.Vector, rows int) *slotter {
+func newSlotter(keys []*dense.Vector, rows rowset.Set, count int) *slotter {
 	s := &slotter{keys: keys, combinations: 1}
 	for _, key := range keys {
-		if s.combinations *= key.Entries() + 1; s.combinations > alwaysDirect+rows {
-			return &slotter{keys: keys, groups: groups{keys: make([][]uint32, len(keys))}, blockCodes: make([][]uint32, len(keys))}
+		if s.combinations *= key.Entries() + 1; s.combinations > alwaysDirect+count {
+			s.giveOut(rows)
+			break
 		}
 	}
 	return s
+}
+
+func (s *slotter) giveOut(rows rowset.Set) {
+	s.combinations, s.groups.keys, s.given = 0, make([][]uint32, len(s.keys)), make([]uint32, s.keys[0].Rows)
+	blockCodes := make([][]uint32, len(s.keys))
+	for block := range dense.Blocks(rows, blockRows) {
+		for i, key := range s.keys {
+			blockCodes[i] = grown(blockCodes[i], block.Len)[:block.Len]
+			key.Codes(blockCodes[i], block)
+		}
+		for i, slot := range s.groups.find(blockCodes, block.Len) {
+			s.given[block.Row(i)] = slot
+		}
+	}
 }
 
 func (s *slotter) direct() bool { return s.combinations > 0 }
@@ -95,11 +116,9 @@ func (s *slotter) assign(slots []uint32, block dense.Block) {
 		}
 		return
 	}
-	for i, key := range s.keys {
-		s.blockCodes[i] = grown(s.blockCodes[i], block.Len)
-		key.Codes(s.blockCodes[i][:block.Len], block)
+	for i := range slots {
+		slots[i] = s.given[block.Row(i)]
 	}
-	s.groups.findByTuple(slots, s.blockCodes)
 }
 
 // codes gives, for each key, its code in each of the slots.

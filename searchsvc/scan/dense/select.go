@@ -1,7 +1,6 @@
 package dense
 
 import (
-	"bytes"
 	"math"
 	"math/bits"
 	"slices"
@@ -35,6 +34,9 @@ func (v *Vector) Select(among rowset.Set, test Test) rowset.Set {
 	if passed.Empty() {
 		return nil
 	}
+	if passed.Count() == v.Entries() {
+		return v.Present(among)
+	}
 	if v.hasMasks() {
 		return v.whereByMasks(among, passed)
 	}
@@ -43,6 +45,20 @@ func (v *Vector) Select(among rowset.Set, test Test) rowset.Set {
 		wanted[entry+1] = 1
 	}
 	return v.codes.where(among, wanted)
+}
+
+// Present gives, in a new set, the rows among those given whose value is not NULL.
+func (v *Vector) Present(among rowset.Set) rowset.Set {
+	present := slices.Clone(among)
+	if v.codes != nil {
+		v.presentOnce.Do(func() {
+			wanted := slices.Repeat([]uint8{1}, v.Entries()+1)
+			wanted[0] = 0
+			v.present = v.codes.where(rowset.Full(v.Rows), wanted)
+		})
+		present.And(v.present)
+	}
+	return present
 }
 
 // entriesOf gives at least the entries that the rows use.
@@ -131,16 +147,18 @@ func WordWhere(keep func(key int64) bool) Test {
 	}
 }
 
-// TextWhere passes the text for which keep is true. Ids are given to it as hex.
+// TextWhere passes the values for whose text keep is true. Ids and numbers are spelled for it.
 func TextWhere(keep func(text []byte) bool) Test {
 	return func(v *Vector, entries rowset.Set) rowset.Set {
 		passed := make(rowset.Set, len(entries))
 		var spelled []byte
 		for entry := range entries.All {
-			text := v.Text.At(int(entry))
-			if v.Hex {
+			var text []byte
+			if v.Hex || v.Type != query.Text {
 				spelled = v.AppendText(spelled[:0], int(entry))
 				text = spelled
+			} else {
+				text = v.Text.At(int(entry))
 			}
 			if keep(text) {
 				passed.Add(entry)
@@ -148,35 +166,4 @@ func TextWhere(keep func(text []byte) bool) Test {
 		}
 		return passed
 	}
-}
-
-// Containing gives those of the entries whose bytes hold needle, which is not empty. It searches
-// runs of neighbouring entries as one piece of memory, which is far quicker than one at a time.
-func (v *Vector) Containing(entries rowset.Set, needle []byte) rowset.Set {
-	found := make(rowset.Set, len(entries))
-	offsets := v.Text.Offsets
-	for first, end := range entries.Runs {
-		for entry := first; entry < end; entry++ {
-			at := bytes.Index(v.Text.Data[offsets[entry]:offsets[end]], needle)
-			if at < 0 {
-				break
-			}
-			start := offsets[entry] + uint32(at)
-			entry = entryAt(offsets, entry, start)
-			if start+uint32(len(needle)) <= offsets[entry+1] {
-				found.Add(entry)
-			}
-		}
-	}
-	return found
-}
-
-// entryAt finds the entry, at or after from, that holds a byte. It is usually near.
-func entryAt(offsets []uint32, from, position uint32) uint32 {
-	for step := uint32(16); step > 0; step /= 4 {
-		for int(from+step) < len(offsets) && offsets[from+step] <= position {
-			from += step
-		}
-	}
-	return from
 }

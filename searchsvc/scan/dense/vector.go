@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/openwit/openwit/internal/column"
+	"github.com/openwit/openwit/internal/jsontext"
 	"github.com/openwit/openwit/internal/rowset"
 	"github.com/openwit/openwit/internal/schema"
 	"github.com/openwit/openwit/searchsvc/query"
@@ -35,12 +36,14 @@ type Vector struct {
 
 	codes codes // nil if plain
 
-	zonesOnce  sync.Once
-	zones      []zone
-	countsOnce sync.Once
-	counts     []uint32
-	masksOnce  sync.Once
-	masks      []rowset.Set
+	zonesOnce   sync.Once
+	zones       []zone
+	countsOnce  sync.Once
+	counts      []uint32
+	presentOnce sync.Once
+	present     rowset.Set
+	masksOnce   sync.Once
+	masks       []rowset.Set
 }
 
 // FromStored spreads a stored column of the given number of rows. It shares the values.
@@ -149,12 +152,16 @@ func (v *Vector) Counts() []uint32 {
 	return v.counts
 }
 
-// AppendText appends an entry of a Text vector as it reads in SQL.
+// AppendText appends an entry as it reads as text: an id in hex, and a number or boolean as in JSON.
 func (v *Vector) AppendText(dst []byte, entry int) []byte {
-	if v.Hex {
+	switch {
+	case v.Hex:
 		return hex.AppendEncode(dst, v.Text.At(entry))
+	case v.Type == query.Text:
+		return append(dst, v.Text.At(entry)...)
 	}
-	return append(dst, v.Text.At(entry)...)
+	kind := [...]schema.Kind{query.Int: schema.Int, query.Uint: schema.Uint, query.Float: schema.Double, query.Bool: schema.Bool}[v.Type]
+	return jsontext.AppendText(dst, &column.Vector{Words: v.Words}, kind, entry)
 }
 
 // Size is the memory held, in bytes, with room for what is computed on demand.
@@ -166,7 +173,7 @@ func (v *Vector) Size() int {
 	if v.hasMasks() {
 		size += (v.Entries() + 1) * v.Rows / 8
 	}
-	return size + v.codes.size() + 4*v.Entries()
+	return size + v.codes.size() + 4*v.Entries() + v.Rows/8
 }
 
 // Values copies out a block's rows.

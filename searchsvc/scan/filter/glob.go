@@ -5,7 +5,8 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/openwit/openwit/internal/fulltext"
 )
 
 // glob is a pattern of literals with anything between them, as most LIKE patterns are.
@@ -58,7 +59,7 @@ func (g glob) matcher(whole *regexp.Regexp) func(text []byte) bool {
 	var lower []byte
 	return func(text []byte) bool {
 		var ascii bool
-		if lower, ascii = appendLower(lower[:0], text); ascii {
+		if lower, ascii = fulltext.FoldText(lower[:0], text); ascii {
 			return g.matches(lower)
 		}
 		return whole.Match(text)
@@ -80,36 +81,7 @@ func (g glob) matches(text []byte) bool {
 	return true
 }
 
-// mayContainFolded returns a test, for one goroutine, that is false only of text that lacks the
-// needle in any case.
-func mayContainFolded(needle string) func(text []byte) bool {
-	wanted, asciiNeedle := appendLower(nil, []byte(needle))
-	var lower []byte
-	return func(text []byte) bool {
-		var ascii bool
-		lower, ascii = appendLower(lower[:0], text)
-		return !ascii || !asciiNeedle || bytes.Contains(lower, wanted)
-	}
-}
-
-// appendLower appends text with its ASCII letters in lower case, and reports whether all of it
-// is ASCII.
-func appendLower(dst, text []byte) (lower []byte, ascii bool) {
-	dst = append(dst, text...)
-	added := dst[len(dst)-len(text):]
-	var seen byte
-	for i, b := range added {
-		seen |= b
-		var shift byte
-		if b-'A' < 26 {
-			shift = 'a' - 'A'
-		}
-		added[i] = b + shift
-	}
-	return dst, seen < utf8.RuneSelf
-}
-
 func isASCII(text []byte) bool {
-	_, ascii := appendLower(nil, text)
+	_, ascii := fulltext.FoldText(nil, text)
 	return ascii
 }

@@ -1,8 +1,15 @@
 package filter
 
 import (
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
 	"github.com/openwit/openwit/internal/fulltext"
 	"github.com/openwit/openwit/internal/rowset"
+	"github.com/openwit/openwit/internal/schema"
 	"github.com/openwit/openwit/searchsvc/query"
 	"github.com/openwit/openwit/searchsvc/scan/dense"
 	"github.com/openwit/openwit/searchsvc/scan/segment"
@@ -23,9 +30,12 @@ func matchLeaf(column query.Column, q *fulltext.Query) *leaf {
 	return &leaf{
 		column: column, price: costText,
 		test: func(v *dense.Vector, entries rowset.Set) rowset.Set {
-			return dense.TextWhere(q.Matcher().Matches)(v, entries)
+			return dense.TextWhere(q.Matcher().Matches)(v, withClues(v, entries, q))
 		},
 		consult: func(c *segment.Column) (answer, bool) {
+			if kind, _ := c.StoredKind(); kind != schema.String && kind != schema.JSON && q.IsTerm() {
+				return askSpelling(c, kind, q)
+			}
 			text := c.Text()
 			if text == nil {
 				return answer{}, false
@@ -34,6 +44,41 @@ func matchLeaf(column query.Column, q *fulltext.Query) *leaf {
 			return answer{sure, maybe}, err == nil
 		},
 	}
+}
+
+// withClues gives at least the entries that match, by looking for the text that each term needs.
+func withClues(v *dense.Vector, entries rowset.Set, q *fulltext.Query) rowset.Set {
+	if v.Hex || v.Type != query.Text {
+		return entries
+	}
+	terms, none := q.Leaves(), make(rowset.Set, len(entries))
+	least, most := make([]rowset.Set, len(terms)), make([]rowset.Set, len(terms))
+	for i, term := range terms {
+		if least[i], most[i] = none, entries; term.Clue() != "" {
+			most[i] = v.MayContainFolded(entries, term.Clue())
+		}
+	}
+	_, possible := q.CombineBounds(v.Rows, least, most)
+	possible.And(entries)
+	return possible
+}
+
+// askSpelling rules out a column of ids, numbers or booleans that cannot spell a term.
+func askSpelling(c *segment.Column, kind schema.Kind, q *fulltext.Query) (answer, bool) {
+	term := q.Leaves()[0]
+	alphabet, specials := "0123456789e", []string{"NaN", "Infinity", "true", "false"}
+	if kind == schema.TraceID || kind == schema.SpanID {
+		alphabet, specials = "0123456789abcdef", nil
+		if term.Kind == fulltext.Phrase {
+			id, err := hex.DecodeString(term.Words[0])
+			if err != nil || len(term.Words) > 1 || len(id) != len(pcommon.TraceID{}) && len(id) != len(pcommon.SpanID{}) {
+				return answer{}, true
+			}
+			return askBloom([][]byte{id})(c)
+		}
+	}
+	isSpecial := slices.ContainsFunc(specials, func(text string) bool { return q.Matcher().Matches([]byte(text)) })
+	return answer{}, !isSpecial && strings.Trim(term.Clue(), alphabet) != ""
 }
 
 // everyField finds each term of a query in any field, and then combines the terms' rows.

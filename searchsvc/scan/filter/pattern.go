@@ -90,7 +90,7 @@ func containingAny(v *dense.Vector, entries rowset.Set, either []literal) rowset
 	found := make(rowset.Set, len(entries))
 	for _, needle := range either {
 		if needle.foldCase {
-			found.Or(dense.TextWhere(mayContainFolded(needle.text))(v, entries))
+			found.Or(v.MayContainFolded(entries, needle.text))
 		} else {
 			found.Or(v.Containing(entries, []byte(needle.text)))
 		}

@@ -78,7 +78,8 @@ func (s *Segment) Column(wanted query.Column) (*Column, error) {
 	return c, nil
 }
 
-// TextColumns lists every stored column that holds what a sender wrote, read as text.
+// TextColumns lists every stored column that holds what a sender wrote. Numbers and booleans keep
+// their type, for dense.TextWhere to spell.
 func (s *Segment) TextColumns() ([]*Column, error) {
 	layout, err := s.Layout()
 	if err != nil {
@@ -95,6 +96,9 @@ func (s *Segment) TextColumns() ([]*Column, error) {
 			continue
 		}
 		c := &Column{Type: query.Text, segment: s, origins: []origin{found}, cacheKey: s.columnKey(cachedReading, key, 1)}
+		if key.Kind.IsFixed() {
+			c.Type = query.TypeOf(key.Kind)
+		}
 		c.preferStored()
 		columns = append(columns, c)
 	}

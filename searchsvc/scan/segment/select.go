@@ -35,18 +35,20 @@ func (f *fileSource) selectByPage(key schema.Key, among rowset.Set, test dense.T
 	if err != nil {
 		return nil, false, err
 	}
-	count := s.Count(among)
+	count, dictionary := s.Count(among), chunk.Dictionary
+	// A sparse column would take far more room whole than its page or two.
+	betterWhole := 2*count >= s.Rows && len(chunk.Pages) > 3
 	var use func(page *dense.Page)
-	switch dictionary, most := chunk.Dictionary, 2*count >= s.Rows; {
+	switch {
 	// Plain text is never read whole: that gains nothing, and a body column is tens of megabytes.
-	case dictionary == nil && (!most || !key.Kind.IsFixed()):
+	case dictionary == nil && (!betterWhole || !key.Kind.IsFixed()):
 		use = func(page *dense.Page) { page.SelectValues(found, among, test) }
-	case most || count < fewRows || dictionary.Entries() > entriesPerRow*count:
+	case dictionary == nil || count < fewRows || dictionary.Entries() > entriesPerRow*count:
 		return nil, false, nil
 	default:
 		entries := test(dense.OfEntries(dictionary, key.Kind), rowset.Full(dictionary.Entries()))
-		if entries.Empty() {
-			return nil, true, nil
+		if entries.Empty() || betterWhole {
+			return nil, entries.Empty(), nil
 		}
 		use = func(page *dense.Page) { page.SelectCodes(found, among, entries) }
 	}
