@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -94,8 +95,16 @@ func requiredLiteral(re *syntax.Regexp) (longest []byte) {
 	return longest
 }
 
-// Clue is in the folded form of every text that matches. It may be empty.
-func (t *Term) Clue() string { return string(t.clue) }
+// Clues lists what the folded form of every matching text holds, the longest first.
+func (t *Term) Clues() []string {
+	if t.spaced != nil {
+		return slices.SortedFunc(slices.Values(t.Words), func(a, b string) int { return len(b) - len(a) })
+	}
+	if len(t.clue) == 0 {
+		return nil
+	}
+	return []string{string(t.clue)}
+}
 
 // MatchesWord reports whether a Fuzzy or Regexp term matches one folded word.
 func (t *Term) MatchesWord(word []byte) bool {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/openwit/openwit/internal/rowset"
+	"github.com/openwit/openwit/searchsvc/query"
 	"github.com/openwit/openwit/searchsvc/scan/dense"
 	"github.com/openwit/openwit/searchsvc/scan/expr"
 	"github.com/openwit/openwit/searchsvc/scan/segment"
@@ -89,6 +90,12 @@ func (p *partial) measure(m measure, into state) (err error) {
 	if counts, ok := into.(*counter); ok {
 		p.count(*counts, rows, rows.Count())
 		return nil
+	}
+	if extreme := m.function == query.Min || m.function == query.Max; extreme && len(p.keys) == 0 && !values.Coded() && !rows.Empty() {
+		// Finding the first row in an order passes over most rows by their zones.
+		best, err := dense.Top(values, rows, []query.Order{{Descending: m.function == query.Max}}, 1, nil)
+		into.add([]uint32{0}, []uint32{values.Code(best[0])}, values)
+		return err
 	}
 	translate := func([]uint32) {}
 	if m.names != nil {

@@ -3,6 +3,8 @@ package dense
 import (
 	"bytes"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/openwit/openwit/internal/fulltext"
 	"github.com/openwit/openwit/internal/rowset"
@@ -12,9 +14,9 @@ import (
 // runs of neighbouring entries as one piece of memory, which is far quicker than one at a time.
 func (v *Vector) Containing(entries rowset.Set, needle []byte) rowset.Set {
 	found := make(rowset.Set, len(entries))
-	offsets := v.Text.Offsets
+	offsets, wanted := v.Text.Offsets, newFinder(needle)
 	for first, end := range entries.Runs {
-		addContaining(found, offsets, first, end, v.Text.Data[offsets[first]:offsets[end]], needle)
+		wanted.addContaining(found, offsets, first, end, v.Text.Data[offsets[first]:offsets[end]])
 	}
 	return found
 }
@@ -24,22 +26,25 @@ func (v *Vector) Containing(entries rowset.Set, needle []byte) rowset.Set {
 func (v *Vector) MayContainFolded(entries rowset.Set, needle string) rowset.Set {
 	// Pieces of about this size are put in lower case and searched while in the processor's cache.
 	const pieceBytes = 16 << 10
-	wanted, ascii := fulltext.FoldText(nil, []byte(needle))
+	folded, ascii := fulltext.FoldText(nil, []byte(needle))
 	if !ascii {
 		return slices.Clone(entries)
 	}
+	if !bytes.ContainsFunc(folded, unicode.IsLetter) {
+		return v.Containing(entries, folded)
+	}
 	found := make(rowset.Set, len(entries))
-	offsets := v.Text.Offsets
+	offsets, wanted := v.Text.Offsets, newFinder(folded)
 	var lower []byte
 	for first, runEnd := range entries.Runs {
 		for end := first; first < runEnd; first = end {
 			end = min(runEnd, entryAt(offsets, first, offsets[first]+pieceBytes)+1)
 			if lower, ascii = fulltext.FoldText(lower[:0], v.Text.Data[offsets[first]:offsets[end]]); ascii {
-				addContaining(found, offsets, first, end, lower, wanted)
+				wanted.addContaining(found, offsets, first, end, lower)
 				continue
 			}
 			for entry := first; entry < end; entry++ {
-				if lower, ascii = fulltext.FoldText(lower[:0], v.Text.At(int(entry))); !ascii || bytes.Contains(lower, wanted) {
+				if lower, ascii = fulltext.FoldText(lower[:0], v.Text.At(int(entry))); !ascii || bytes.Contains(lower, folded) {
 					found.Add(entry)
 				}
 			}
@@ -48,17 +53,49 @@ func (v *Vector) MayContainFolded(entries rowset.Set, needle string) rowset.Set 
 	return found
 }
 
+// finder looks for a needle from its rarest byte. bytes.Index goes by the first, and crawls when
+// that is common.
+type finder struct{ head, tail []byte }
+
+// commonBytes lists the bytes of logs, from the most frequent on.
+const commonBytes = " e0t1ao.rin2sc3/l:d456789-pum"
+
+func newFinder(needle []byte) finder {
+	rarity := func(at int) uint { return uint(strings.IndexByte(commonBytes, needle[at])) }
+	rarest := 0
+	// A tail of one or two bytes would be found too often.
+	for at := 1; at < len(needle)-2; at++ {
+		if rarity(at) > rarity(rarest) {
+			rarest = at
+		}
+	}
+	return finder{needle[:rarest], needle[rarest:]}
+}
+
+func (f finder) index(text []byte) int {
+	for from := len(f.head); from <= len(text); from++ {
+		at := bytes.Index(text[from:], f.tail)
+		if at < 0 {
+			break
+		}
+		if from += at; bytes.HasSuffix(text[:from], f.head) {
+			return from - len(f.head)
+		}
+	}
+	return -1
+}
+
 // addContaining searches text, which stands for the entries from first up to end.
-func addContaining(found rowset.Set, offsets []uint32, first, end uint32, text, needle []byte) {
+func (f finder) addContaining(found rowset.Set, offsets []uint32, first, end uint32, text []byte) {
 	base := offsets[first]
 	for entry := first; entry < end; entry++ {
-		at := bytes.Index(text[offsets[entry]-base:], needle)
+		at := f.index(text[offsets[entry]-base:])
 		if at < 0 {
 			return
 		}
 		start := offsets[entry] + uint32(at)
 		entry = entryAt(offsets, entry, start)
-		if start+uint32(len(needle)) <= offsets[entry+1] {
+		if start+uint32(len(f.head)+len(f.tail)) <= offsets[entry+1] {
 			found.Add(entry)
 		}
 	}

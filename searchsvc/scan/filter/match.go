@@ -54,8 +54,9 @@ func withClues(v *dense.Vector, entries rowset.Set, q *fulltext.Query) rowset.Se
 	terms, none := q.Leaves(), make(rowset.Set, len(entries))
 	least, most := make([]rowset.Set, len(terms)), make([]rowset.Set, len(terms))
 	for i, term := range terms {
-		if least[i], most[i] = none, entries; term.Clue() != "" {
-			most[i] = v.MayContainFolded(entries, term.Clue())
+		least[i], most[i] = none, entries
+		for _, clue := range term.Clues() {
+			most[i] = v.MayContainFolded(most[i], clue)
 		}
 	}
 	_, possible := q.CombineBounds(v.Rows, least, most)
@@ -78,7 +79,7 @@ func askSpelling(c *segment.Column, kind schema.Kind, q *fulltext.Query) (answer
 		}
 	}
 	isSpecial := slices.ContainsFunc(specials, func(text string) bool { return q.Matcher().Matches([]byte(text)) })
-	return answer{}, !isSpecial && strings.Trim(term.Clue(), alphabet) != ""
+	return answer{}, !isSpecial && strings.Trim(strings.Join(term.Clues(), ""), alphabet) != ""
 }
 
 // everyField finds each term of a query in any field, and then combines the terms' rows.
