@@ -55,7 +55,7 @@ func TestPolicyFollowsTheHeap(t *testing.T) {
 		return samples[0].Value.Uint64()
 	}
 	t.Setenv("GOGC", "")
-	Start(t.Context())
+	Start()
 	cache := make([]byte, 2*mostHeadroom)
 	require.Eventually(t, func() bool { return percent() <= 50 }, time.Minute, time.Millisecond)
 	runtime.KeepAlive(cache)

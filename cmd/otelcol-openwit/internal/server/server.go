@@ -44,7 +44,7 @@ func runCommand(settings otelcol.CollectorSettings, defaultYAML string) *cobra.C
 	defaultTo(command, defaultYAML)
 	run := command.RunE
 	command.RunE = func(command *cobra.Command, args []string) error {
-		gcpolicy.Start(command.Context())
+		gcpolicy.Start()
 		return explain(run(command, args))
 	}
 	return command
