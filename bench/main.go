@@ -24,6 +24,7 @@ type options struct {
 	seed              uint64
 	loghub, folder    string
 	stores            string
+	askAgain          bool
 
 	openwit, victoriaLogs, chDB, openSearch string
 }
@@ -36,6 +37,7 @@ func parseOptions() options {
 	flag.StringVar(&o.loghub, "loghub", "", "a Loghub folder to take plain-text messages from")
 	flag.StringVar(&o.folder, "folder", "", "keep the data and results here, and report earlier results with the new (default: a temporary folder)")
 	flag.StringVar(&o.stores, "stores", "", "measure only these, such as openwit,victorialogs (default: all that are found)")
+	flag.BoolVar(&o.askAgain, "ask-again", false, "load nothing into a store that -folder already holds, and keep its ingest figures")
 	flag.StringVar(&o.openwit, "openwit", "bin/otelcol-openwit", "the Openwit binary")
 	flag.StringVar(&o.victoriaLogs, "victorialogs", "victoria-logs", "the VictoriaLogs binary")
 	flag.StringVar(&o.chDB, "chdb", "", "libchdb.so, from the npm package chdb")
@@ -74,6 +76,10 @@ func run(o options) error {
 	for _, s := range candidates(o, data.folder) {
 		name := strings.ToLower(s.Traits().Name)
 		path := filepath.Join(data.folder, name+".json")
+		measured, err := load[result](path)
+		if err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
 		switch {
 		case o.stores != "" && !slices.Contains(strings.Split(o.stores, ","), name):
 		case s.program == "" && (o.stores != "" || name == "openwit"):
@@ -81,18 +87,18 @@ func run(o options) error {
 		case s.program == "":
 			log.Printf("%s was not found, and is left out: name it with %s", s.Traits().Name, s.flag)
 		default:
-			measured, err := measure(ctx, s.Store, filepath.Join(data.folder, name), data)
-			if err != nil {
+			if !o.askAgain {
+				measured = nil
+			}
+			if measured, err = measure(ctx, s.Store, filepath.Join(data.folder, name), data, measured); err != nil {
 				return fmt.Errorf("%s: %w", s.Traits().Name, err)
 			}
 			if err := save(path, measured); err != nil {
 				return err
 			}
 		}
-		if measured, err := load[result](path); err == nil {
+		if measured != nil {
 			results = append(results, measured)
-		} else if !errors.Is(err, os.ErrNotExist) {
-			return err
 		}
 	}
 	return report(os.Stdout, data, results)

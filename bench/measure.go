@@ -34,13 +34,19 @@ type trial struct {
 	result  result
 }
 
-func measure(ctx context.Context, s store.Store, folder string, data *dataset) (*result, error) {
-	if err := os.RemoveAll(folder); err != nil {
-		return nil, err
-	}
+// measure loads a store and questions it. Given an earlier result, it keeps that run's data and
+// ingest figures, and only asks again.
+func measure(ctx context.Context, s store.Store, folder string, data *dataset, earlier *result) (*result, error) {
 	t := &trial{Store: s, data: data, result: result{Traits: s.Traits()}}
 	defer t.stop()
 	steps := []func(context.Context) error{t.restart, t.ingestLogs, t.ingestOthers, t.askWarm}
+	if earlier != nil {
+		t.result = *earlier
+		t.result.Wrong = nil
+		steps = []func(context.Context) error{t.restart, t.settle, t.askWarm}
+	} else if err := os.RemoveAll(folder); err != nil {
+		return nil, err
+	}
 	if t.result.StartsQuickly {
 		steps = append(steps, t.askFirstTouch)
 	}
@@ -165,8 +171,12 @@ func (t *trial) medians(ctx context.Context, from, to int, prepare func(context.
 }
 
 func (t *trial) warmMedians(ctx context.Context) ([]time.Duration, error) {
-	if _, err := t.medians(ctx, 0, warmUps, nil); err != nil {
-		return nil, err
+	// A JIT compiler needs the same questions many times over.
+	const mostRounds, mostTime = 20, 30 * time.Second
+	for round, started := 0, time.Now(); round < mostRounds && time.Since(started) < mostTime; round++ {
+		if _, err := t.medians(ctx, 0, warmUps, nil); err != nil {
+			return nil, err
+		}
 	}
 	return t.medians(ctx, warmUps, len(t.data.cases[0].Questions), nil)
 }

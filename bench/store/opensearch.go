@@ -49,7 +49,7 @@ func (o *OpenSearch) Start(ctx context.Context) (*Process, error) {
 	}
 	// It writes beside its settings and into its home, so it gets a copy of the one and no GC log.
 	settings := filepath.Join(o.Folder, "config")
-	if err := os.CopyFS(settings, os.DirFS(filepath.Join(o.Home, "config"))); err != nil {
+	if err := errors.Join(os.RemoveAll(settings), os.CopyFS(settings, os.DirFS(filepath.Join(o.Home, "config")))); err != nil {
 		return nil, err
 	}
 	options, err := os.ReadFile(filepath.Join(settings, "jvm.options"))

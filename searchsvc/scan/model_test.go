@@ -285,11 +285,11 @@ func drawFilter(r *rand.Rand, rows []modelRow, depth int) query.Filter {
 		return query.Pattern{Column: pick(r, body, body, user, traceID, queue), Regexp: regexp.MustCompile(pick(r,
 			`(?s)^.*imeout.*$`, `(?is)^.*TIMEOUT r.*$`, `(?s)^user.*in$`, `0\.0\.1 `, `ssh2 [0-9]*7 `, `full|数据`, `(?s)^u12.*$`, `^0100`, `ail`, `(?i)NAÏVE`))}
 	case 3:
-		parsed, err := fulltext.Parse(pick(r, "timeout", `"user logged"`, "10.0.0.1", "ssh* -disk", "-retry", "数据 OR 1234", "mail 17"))
+		parsed, err := fulltext.Parse(pick(r, "timeout", `"user logged"`, "10.0.0.1", "ssh* -disk", "-retry", "数据 OR 1234", "mail 17", "-mail", "u12*"))
 		if err != nil {
 			panic(err)
 		}
-		return query.Match{Column: &body, Query: parsed}
+		return query.Match{Column: pick(r, &body, &body, &queue, &user, &traceID), Query: parsed}
 	case 4:
 		return query.Compare{Column: column, Value: drawLiteral(r, rows, column)}
 	case 5, 6:

@@ -59,7 +59,7 @@ func withClues(v *dense.Vector, entries rowset.Set, q *fulltext.Query) rowset.Se
 			most[i] = v.MayContainFolded(most[i], clue)
 		}
 	}
-	_, possible := q.CombineBounds(v.Rows, least, most)
+	_, possible := q.CombineBounds(v.Entries(), least, most)
 	possible.And(entries)
 	return possible
 }
