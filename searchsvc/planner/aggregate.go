@@ -68,6 +68,12 @@ func (s *scope) aggregateCall(e *syntax.Expr, c invocation) *term {
 		// This is WITHIN GROUP, whose one sort key is the value.
 		with.order = []sortKey{{s.asOrdered(s.expr(e.OrderBy.Orders[0].Expr)), e.OrderBy.Orders[0].Descending(), false}}
 	}
+	if len(c.args) > 1 && picksByKey(c.name) && c.args[1].class == signature.Nanos {
+		if id := s.arrival(c.args[1]); id != nil {
+			// Of rows with equal times, the later to arrive is the later.
+			c.args[1] = s.sql(of(signature.Int), "(CAST(epoch_ns("+hole+") AS HUGEINT) * 18446744073709551616 + "+hole+")", c.args[1], id)
+		}
+	}
 	var given *term
 	if len(c.args) == 1 {
 		given = c.args[0]
@@ -126,6 +132,14 @@ func (p *planner) aggregate(c invocation, with clauses, exact *term) *term {
 func (p *planner) fitAggregate(c *invocation) shape {
 	if c.name == "count" && len(c.args) == 0 {
 		c.name = "count_star"
+	}
+	if (c.name == "min" || c.name == "max") && len(c.args) == 1 {
+		if text := p.spelling(c.args[0]); text != nil {
+			// As in ORDER BY, numbers come in their order and before any text.
+			key := p.sql(of(signature.Other), "row(coalesce("+hole+", 'NaN'), "+hole+", "+hole+")", p.read(text, query.Float), p.read(text, query.Int), text)
+			c.name = "arg_" + c.name
+			c.function, c.args = signature.Lookup(c.name), []*term{c.args[0], key}
+		}
 	}
 	fraction, isPercentile := percentiles[c.name]
 	if isPercentile && len(c.args) != 1 {

@@ -119,6 +119,9 @@ func (s *scope) selection(node *syntax.Node) {
 	b.grouped = isGrouped(node, s.items)
 	if node.Where != nil {
 		s.filter(in, s.conditions(node.Where))
+		if subquery, alone := in.item.(derived); alone && s.pushdown {
+			s.narrow(node.Where, subquery, nil)
+		}
 	}
 	s.groupBy(node)
 	if node.Having != nil {
@@ -176,7 +179,7 @@ func (s *scope) bindItem(i *item) *term {
 	}
 	home := *s
 	if slices.Contains(s.items, i) {
-		home.prefer, home.inputs = nil, nil
+		home.prefer, home.inputs, home.path = nil, nil, nil
 	}
 	home.starred, i.binding = i.starred, true
 	i.term, i.binding = home.afterGrouping(i.expr), false

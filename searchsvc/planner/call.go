@@ -141,12 +141,20 @@ func (p *planner) scalar(c invocation) *term {
 	}
 	t := term{op: c.name, shape: p.fit(&c), args: c.args, form: c.opening(false) + ")"}
 	if len(c.labels) > 0 {
-		t.op = ""
+		if t.op = ""; c.name == "struct_pack" && len(c.labels) == len(c.args) {
+			t.fields = map[string]shape{}
+			for i, label := range c.labels {
+				t.fields[strings.ToLower(label)] = c.args[i].settled()
+			}
+		}
 	} else {
 		t.value = arithmetic(c.name, c.args)
 		t.table, t.filter = p.textFilter(c.name, c.args)
 		if len(c.args) == 2 && strings.Trim(c.name, "+-*/%~!|&<>^@") == "" {
 			t.form = "(" + hole + " " + c.name + " " + hole + ")"
+		}
+		if len(c.args) == 2 && (c.name == "->>" || strings.HasPrefix(c.name, "json_extract")) {
+			p.extracted(&t)
 		}
 	}
 	switch {
@@ -175,6 +183,10 @@ func (p *planner) rewrite(name string, args []*term) *term {
 		if members := args[0].args; len(members) > 0 && all(members, func(t *term) bool { return t.value != nil }) {
 			return p.in(args[1], members)
 		}
+	case (name == "len" || name == "length") && len(args) == 1:
+		return p.length(args[0])
+	case (name == "//" || name == "%") && len(args) == 2:
+		return p.divide(name, args[0], args[1])
 	case slices.Contains(operators, name) && len(args) == 2:
 		return p.compare(name, args[0], args[1])
 	}

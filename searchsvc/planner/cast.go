@@ -106,6 +106,7 @@ func (p *planner) cast(t *term, typ *syntax.Expr, try bool) *term {
 			t = p.convert(t, signature.Nanos)
 		}
 	}
+	try = try || name == "json" && t.mayNotBeJSON()
 	if at, ok := t.moment(); ok && t.textual() && (name == "timestamp" || name == "timestamp_ns" || name == "timestamptz") {
 		return p.instant(at, result.class)
 	}
@@ -124,6 +125,10 @@ func (p *planner) cast(t *term, typ *syntax.Expr, try bool) *term {
 	switch {
 	case t.expr != nil && strings.EqualFold(typeName(t.expr.Type()), name):
 		cast.form, cast.table, cast.expr, cast.filter = hole, t.table, t.expr, t.filter
+	case t.class.IsInstant() && result.class.IsInstant():
+		cast.op = opRetimed
+	case t.expr != nil && t.expr.Type() == query.Int && result.class == signature.Int:
+		cast.op = opResized
 	case t.textual() && name == "timestamp_ns":
 		// Only a cast to a zoned type honours an offset.
 		cast.form = verb + verb + hole + " AS TIMESTAMPTZ_NS) AS TIMESTAMP_NS)"

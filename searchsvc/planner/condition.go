@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/openwit/openwit/internal/schema"
 	"github.com/openwit/openwit/searchsvc/planner/signature"
 	"github.com/openwit/openwit/searchsvc/query"
 )
@@ -90,6 +91,7 @@ func (p *planner) isNull(t *term) *term {
 
 // comparable converts the two sides of a comparison.
 func (p *planner) comparable(operator string, a, b *term) (*term, *term) {
+	a, b = p.unwrapBeside(a, b), p.unwrapBeside(b, a)
 	switch {
 	case a.loose() && b.loose():
 		switch {
@@ -137,6 +139,10 @@ func (p *planner) compare(operator string, a, b *term) *term {
 			return p.boolean(x == y)
 		}
 	}
+	if n, ok := b.whole(); ok && n == 0 && operator == ">" && slices.Contains([]string{"strpos", "instr", "position"}, a.op) && len(a.args) == 2 {
+		return p.call("contains", a.args[0], a.args[1])
+	}
+	a = p.unwrapBeside(a, b)
 	if a.loose() && !a.computed && b.class.IsNumber() {
 		if b = p.fold(b); b.value != nil {
 			return p.compareNumber(query.Operator(position), a, b)
@@ -169,6 +175,8 @@ func (p *planner) comparison(operator string, a, b *term, filter query.Filter) *
 	t := term{form: "(" + hole + " " + operator + " " + hole + ")", args: []*term{a, b}, shape: of(signature.Bool)}
 	if filter != nil {
 		t.table, t.filter = a.table, filter
+	} else if position := slices.Index(operators, operator); position >= 0 {
+		t.table, t.implies = p.bound(query.Operator(position), a, b)
 	}
 	if operator != "=" {
 		return p.add(t)
@@ -259,6 +267,10 @@ func (p *planner) between(t, lower, upper *term) *term {
 }
 
 func (p *planner) in(t *term, members []*term) *term {
+	if len(members) == 1 && members[0].op == "list_value" && !t.constant() && t.class != signature.List && t.class != signature.Any && !t.kinds.Has(schema.JSON) {
+		// This is IN (?) with an array for its parameter.
+		members = members[0].args
+	}
 	if t.constant() && !slices.ContainsFunc(members, func(member *term) bool { return member.loose() }) {
 		sides := append([]*term{t}, members...)
 		p.unifyTimes(sides)

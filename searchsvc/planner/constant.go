@@ -2,6 +2,7 @@ package planner
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"math"
@@ -170,10 +171,16 @@ func (p *planner) jsonConstant(text json.RawMessage) *term {
 // leaves any error to be raised when the query runs.
 func (p *planner) fold(t *term) *term {
 	foldable := t.class.IsNumber() || t.class == signature.Text || t.class == signature.Bool || t.class == signature.Nanos
-	if t.value != nil || !t.constant() || !foldable || p.roundTrips == maxRoundTrips {
+	if t.value != nil || !t.constant() || !foldable {
 		return t
 	}
-	p.roundTrips++
+	if p.folded[t] == nil && len(p.folded) < maxRoundTrips {
+		p.folded[t] = p.evaluate(t)
+	}
+	return cmp.Or(p.folded[t], t)
+}
+
+func (p *planner) evaluate(t *term) *term {
 	asked := t
 	if t.class == signature.Float {
 		asked = p.sql(t.shape, "CAST("+hole+" AS DOUBLE)", t)

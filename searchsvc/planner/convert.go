@@ -43,7 +43,7 @@ func (p *planner) read(t *term, as query.Type) *term {
 	if class.IsNumber() {
 		read.shape = computedNumber(class)
 	}
-	if column, ok := t.column(); ok && t.op == opColumn && t.loose() {
+	if column, ok := t.column(); ok && t.loose() && !t.computed {
 		column.As = as
 		read.table, read.expr, read.filter = t.table, column, isTrue(column)
 	}
@@ -105,9 +105,14 @@ func (p *planner) asOrdered(t *term) *term {
 }
 
 // convert gives a loose term as a class, with NULL for the values that have no such reading. Any
-// other term stays as it is.
+// other term stays as it is, but for JSON that is wanted as a list or a number.
 func (p *planner) convert(t *term, to signature.Class) *term {
-	if !t.loose() {
+	switch {
+	case t.class == signature.JSON && to == signature.List:
+		return p.jsonAsList(t)
+	case t.class == signature.JSON && to == signature.Float:
+		t = p.unwrap(t)
+	case !t.loose():
 		return t
 	}
 	switch to {
@@ -125,7 +130,7 @@ func (p *planner) convert(t *term, to signature.Class) *term {
 	case signature.JSON:
 		return p.sql(of(to), "TRY_CAST("+hole+" AS JSON)", p.asText(t))
 	case signature.List:
-		members := shape{class: to, element: signature.Text, kinds: stringKind}
+		members := shape{class: to, element: signature.Text, kinds: jsonKind}
 		return p.sql(members, "json_extract_string("+hole+", '$[*]')", p.convert(t, signature.JSON))
 	case signature.Interval:
 		return p.sql(of(to), "TRY_CAST("+hole+" AS INTERVAL)", p.asText(t))
@@ -216,13 +221,28 @@ func (p *planner) present(b *block) {
 	for i, output := range b.outputs {
 		switch t := output.term; {
 		case t.exact != nil:
-			b.outputs[i].term = p.asJSON(t.exact)
-		case t.mixed() && t.kinds == numberKinds && !slices.Contains(b.groups, t):
-			b.outputs[i].term = p.asJSON(t)
+			b.outputs[i].term = p.asJSON(t.exact, 0)
+		case !slices.Contains(b.groups, t):
+			b.outputs[i].term = p.showNumbers(t)
 		}
 	}
 }
 
-func (p *planner) asJSON(text *term) *term {
-	return p.add(term{op: opJSON, form: "CAST(" + hole + " AS JSON)", args: []*term{text}, shape: of(signature.JSON)})
+// divide is // or % on an attribute that is not all integers. Its integers must still give what they
+// gave alone, and DuckDB's // on doubles keeps the fraction. It gives nil for any other operands.
+func (p *planner) divide(operator string, a, b *term) *term {
+	whole := func(t *term) bool { return t.class == signature.Int }
+	if whole(a) && whole(b) || !a.loose() && !whole(a) || !b.loose() && !whole(b) {
+		return nil
+	}
+	form := "(" + hole + " " + operator + " nullif(" + hole + ", 0))"
+	rough := p.sql(computedNumber(signature.Float), form, p.read(a, query.Float), p.read(b, query.Float))
+	if operator == "//" {
+		rough = p.sql(computedNumber(signature.Int), "TRY_CAST(trunc("+hole+") AS BIGINT)", rough)
+	}
+	if a.class == signature.Float || b.class == signature.Float {
+		return rough
+	}
+	exact := p.sql(of(signature.Int), form, p.read(a, query.Int), p.read(b, query.Int))
+	return p.sql(rough.shape, "coalesce("+hole+", "+hole+")", exact, rough)
 }

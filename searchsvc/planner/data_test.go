@@ -80,11 +80,15 @@ func scriptSettings(t testing.TB) []setting {
 			logLine{"api", time.Minute, info, `{"user":{"name":"ann"},"time":"2027-01-02T17:30:00+05:30","n":7}`, 0, values{"code": 30, "tags": []any{"a", "b"}}},
 			logLine{"db", time.Hour - 1, failure, "Connection REFUSED by ssh2", 0, values{"code": 1000, "amount": 1<<53 + 1}},
 		))
-		f.AddTraces(tracesOf(t,
+		traces := tracesOf(t,
 			span{"web", "GET /cart", 0, 20 * time.Millisecond, 1, 1, values{"code": "200", "peer": "api"}},
 			span{"api", "login", time.Millisecond, 5 * time.Millisecond, 1, 2, values{"code": "none"}},
 			span{"db", "query", time.Minute, -time.Second, 3, 3, nil},
-		))
+		)
+		event := traces.ResourceSpans().At(0).ScopeSpans().At(0).Spans().At(0).Events().AppendEmpty()
+		event.SetName("retry")
+		event.Attributes().PutInt("tries", 2)
+		f.AddTraces(traces)
 		flush()
 		odd := func(body any, attributes values) logLine {
 			return logLine{"odd", -24 * time.Hour, 0, body, 0, attributes}
@@ -107,7 +111,16 @@ func scriptSettings(t testing.TB) []setting {
 		points.AppendEmpty().SetIntValue(2)
 		points.AppendEmpty().SetDoubleValue(0.5)
 		points.AppendEmpty().SetFlags(pmetric.DefaultDataPointFlags.WithNoRecordedValue(true))
-		histogram.SetEmptyHistogram().DataPoints().AppendEmpty().SetCount(math.MaxUint64)
+		sizes := histogram.SetEmptyHistogram().DataPoints().AppendEmpty()
+		sizes.SetCount(math.MaxUint64)
+		sizes.ExplicitBounds().FromRaw([]float64{2, 10})
+		sizes.BucketCounts().FromRaw([]uint64{1, math.MaxUint64 - 1, 0})
+		summary := scope.Metrics().AppendEmpty()
+		summary.SetName("pauses")
+		quantiles := summary.SetEmptySummary().DataPoints().AppendEmpty().QuantileValues()
+		quantiles.AppendEmpty()
+		quantiles.AppendEmpty().SetQuantile(1)
+		quantiles.At(1).SetValue(9.5)
 		f.AddMetrics(metrics)
 		flush()
 	})

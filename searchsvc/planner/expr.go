@@ -10,7 +10,9 @@ import (
 )
 
 // expr binds an expression.
-func (s *scope) expr(e *syntax.Expr) *term {
+func (s *scope) expr(e *syntax.Expr) *term { return follow(s.bind(e), s.path) }
+
+func (s *scope) bind(e *syntax.Expr) *term {
 	if e == nil {
 		fail("an expression is missing")
 	}
@@ -146,7 +148,13 @@ func (p *planner) subscript(t, index *term) *term {
 	switch {
 	case t.class == signature.List:
 		index = p.convert(index, signature.Int)
-	case t.class == signature.JSON || t.textual():
+	case t.class == signature.JSON:
+		path, _ := index.text()
+		if key, plain := plainKey(path); plain {
+			return p.member(t, key)
+		}
+		result = of(signature.JSON)
+	case t.textual():
 		result = t.settled()
 	}
 	return p.sql(result, "("+hole+")["+hole+"]", t, index)
@@ -154,11 +162,14 @@ func (p *planner) subscript(t, index *term) *term {
 
 // member gives a field of a struct or of JSON.
 func (p *planner) member(t *term, name string) *term {
-	result := of(signature.Any)
-	if t = p.convert(t, signature.JSON); t.class == signature.JSON {
-		result = t.shape
+	t = p.convert(t, signature.JSON)
+	member := term{form: "(" + hole + ")." + syntax.Quote(name), args: []*term{t}, shape: of(signature.Any)}
+	if t.class == signature.JSON {
+		member.op, member.name, member.shape = opMember, name, of(signature.JSON)
+	} else if field, ok := t.fields[strings.ToLower(name)]; ok {
+		member.shape = field
 	}
-	return p.sql(result, "("+hole+")."+syntax.Quote(name), t)
+	return p.add(member)
 }
 
 func (s *scope) caseExpr(e *syntax.Expr) *term {
@@ -186,12 +197,15 @@ func (s *scope) subquery(e *syntax.Expr) *term {
 	inner := s.queryTerm(b)
 	switch e.SubqueryType {
 	case "SCALAR":
-		return s.sql(b.outputs[0].term.settled(), "("+hole+")", inner)
+		return s.add(term{op: opScalar, form: "(" + hole + ")", args: []*term{inner}, shape: b.outputs[0].term.settled()})
 	case "EXISTS":
 		inner.source.prunable = true
 		return s.sql(of(signature.Bool), "EXISTS("+hole+")", inner)
 	case "ANY":
 		operator, left := comparisonOperator(e.Comparison), s.expr(e.Child)
+		if members := b.listedConstants(); operator == "=" && len(members) > 0 && !left.has(volatile|subqueries|unnests) {
+			return s.in(left, members)
+		}
 		if left.op == "row" && len(left.args) == len(b.outputs) && len(b.outputs) > 1 {
 			members := slices.Clone(left.args)
 			for i := range members {
@@ -209,6 +223,16 @@ func (s *scope) subquery(e *syntax.Expr) *term {
 	}
 	fail("a subquery of the kind %s is not supported", e.SubqueryType)
 	return nil
+}
+
+// listedConstants gives the rows of the query that DuckDB's parser makes of ANY([…]), or else nil.
+func (b *block) listedConstants() []*term {
+	t := b.outputs[0].term
+	if b.from != nil || len(b.outputs) > 1 || len(b.where) > 0 || len(b.results()) > 1 || b.limit != nil || b.offset != nil ||
+		t.op != "unnest" || len(t.args) != 1 || t.args[0].op != "list_value" || !t.args[0].constant() {
+		return nil
+	}
+	return t.args[0].args
 }
 
 // queryTerm gives a block's SQL as a term.

@@ -14,16 +14,12 @@ func (p *planner) fit(c *invocation) shape {
 	if result, ok := p.fitGeneric(c.name, args); ok {
 		return result
 	}
+	p.fitJSON(c)
 	p.fitUntyped(c.name, args)
 
 	drifts := false
 	if slices.ContainsFunc(args, func(t *term) bool { return t.loose() }) {
-		overloads := c.function.Matching(mapped(args, func(t *term) signature.Class {
-			if t.loose() || t.class == signature.Zoned {
-				return signature.Any
-			}
-			return t.class
-		}))
+		overloads := c.function.Matching(mapped(args, (*term).firmClass))
 		for i, arg := range args {
 			if arg.loose() {
 				args[i] = p.fitLoose(arg, args[0].member(), mapped(overloads, func(o signature.Overload) signature.Class { return o.Parameter(i) }))
@@ -31,6 +27,7 @@ func (p *planner) fit(c *invocation) shape {
 			}
 		}
 	}
+	p.fitMembers(c)
 	if slices.ContainsFunc(args, func(t *term) bool { return t.class == signature.Nanos }) {
 		for i, arg := range args {
 			if arg.class == signature.Zoned {
@@ -61,6 +58,30 @@ func (p *planner) fit(c *invocation) shape {
 		return computedNumber(best.Result)
 	}
 	return of(best.Result)
+}
+
+// fitMembers reads a list of an attribute's values as numbers where numbers are looked for in it.
+func (p *planner) fitMembers(c *invocation) {
+	args := c.positional()
+	if len(args) != 2 {
+		return
+	}
+	for i, other := range [...]*term{args[1], args[0]} {
+		sought := other.member().class.IsNumber() || i == 0 && other.class.IsNumber() && c.function.Takes(1, signature.Any)
+		if sought && c.function.Takes(i, signature.List) && c.name != "list_select" && c.name != "list_resize" {
+			args[i] = p.asNumbers(args[i])
+		}
+	}
+}
+
+// asNumbers converts the members of a list of an attribute's values. Any other term stays as it is.
+func (p *planner) asNumbers(list *term) *term {
+	member := list.member()
+	if !member.loose() || member.class.IsNumber() {
+		return list
+	}
+	number := p.asNumber(p.add(term{form: "x", shape: member, traits: varies}))
+	return p.sql(number.list(), "list_transform("+hole+", lambda x: "+hole+")", list, number)
 }
 
 // fitLoose converts an attribute to one of the classes that a function takes in its place. sought
@@ -133,7 +154,7 @@ func (p *planner) fitGeneric(name string, args []*term) (shape, bool) {
 	case "count", "approx_count_distinct":
 		return of(signature.Int), true
 	}
-	if strings.HasPrefix(name, "arg") && len(args) > 1 || (name == "max_by" || name == "min_by") && len(args) > 1 {
+	if picksByKey(name) && len(args) > 1 {
 		if args[1] = p.asOrdered(args[1]); args[1].class == signature.Nanos {
 			// DuckDB would round them to microseconds.
 			args[1] = p.call("epoch_ns", args[1])
@@ -144,6 +165,11 @@ func (p *planner) fitGeneric(name string, args []*term) (shape, bool) {
 		return args[0].settled(), true
 	}
 	return shape{}, false
+}
+
+// picksByKey reports whether an aggregate gives its first argument from the row that its second picks.
+func picksByKey(name string) bool {
+	return strings.HasPrefix(name, "arg") || name == "max_by" || name == "min_by"
 }
 
 var placeholders = map[string]*regexp.Regexp{"printf": regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z%]`), "format": regexp.MustCompile(`\{\{|\{(:[^}]*)?\}`)}
@@ -158,9 +184,9 @@ func (p *planner) fitUntyped(name string, args []*term) {
 	if len(args) == 0 {
 		return
 	}
-	if member := args[0].member(); member.loose() && !member.class.IsNumber() && slices.Contains(numericListFunctions, name) {
-		number := p.asNumber(p.add(term{form: "x", shape: member, traits: varies}))
-		args[0] = p.sql(number.list(), "list_transform("+hole+", lambda x: "+hole+")", args[0], number)
+	extreme := (name == "list_min" || name == "list_max") && args[0].member().maySpellNumbers()
+	if extreme || slices.Contains(numericListFunctions, name) {
+		args[0] = p.asNumbers(args[0])
 	}
 	format, known := args[0].text()
 	if !known || placeholders[name] == nil {

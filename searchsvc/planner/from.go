@@ -95,7 +95,11 @@ func (s *scope) namedTable(ref *syntax.TableRef, alone bool) input {
 	stored, found := schema.ParseTable(strings.ToLower(name))
 	if !found || len(path) > 1 && !isSchema(path[:len(path)-1]) {
 		known := append(mapped(schema.Tables[:], schema.Table.String), mapped(s.ctes, func(c *cte) string { return c.name })...)
-		fail("there is no table %s%s", syntax.Quote(strings.Join(path, ".")), cmp.Or(suggest(name, known), "; there are "+strings.Join(known, ", ")))
+		listing := "; there are " + strings.Join(known, ", ")
+		if strings.EqualFold(path[0], "information_schema") {
+			listing = "; SHOW TABLES lists the tables, and DESCRIBE logs the columns of one"
+		}
+		fail("there is no table %s%s", syntax.Quote(strings.Join(path, ".")), cmp.Or(suggest(name, known), listing))
 	}
 	t, r := s.table(stored)
 	return single(t, t.alias, r)

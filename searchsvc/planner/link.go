@@ -25,11 +25,19 @@ func (p *planner) link(from, to *term) {
 	}
 }
 
-// linkSubquery notes the link of a condition of the form column IN (SELECT …), on a lone table.
+// linkSubquery notes the link of a condition of the form column IN (SELECT …) or
+// column = (SELECT …), on a lone table.
 func (p *planner) linkSubquery(condition *term, t *table) {
-	if condition.op == opAny && condition.args[0].table == t {
-		if b := condition.args[1].source.branches[0]; len(b.outputs) == 1 {
-			p.link(b.outputs[0].term, condition.args[0])
+	if condition.op != opAny && condition.op != opEqual {
+		return
+	}
+	for i, key := range condition.args {
+		subquery := condition.args[1-i]
+		if subquery.op == opScalar {
+			subquery = subquery.args[0]
+		}
+		if subquery.op == opQuery && key.table == t && len(subquery.source.branches[0].outputs) == 1 {
+			p.link(subquery.source.branches[0].outputs[0].term, key)
 		}
 	}
 }

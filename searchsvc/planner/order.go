@@ -43,13 +43,17 @@ func (p *planner) sorted(asked []sortKey, breakTies bool) []sortKey {
 		}
 	}
 	for _, key := range asked {
-		if key.term.mixed() {
+		value := key.term
+		if !value.mixed() {
+			value = p.spelling(value)
+		}
+		if value != nil {
 			// Numbers come before text, and integers that round to one double are told apart.
 			if key.nullsFirst != key.descending {
 				add(sortKey{term: p.isNull(key.term), descending: key.nullsFirst})
 			}
-			add(sortKey{p.read(key.term, query.Float), key.descending, key.descending})
-			add(sortKey{p.read(key.term, query.Int), key.descending, !key.descending})
+			add(sortKey{p.read(value, query.Float), key.descending, key.descending})
+			add(sortKey{p.read(value, query.Int), key.descending, !key.descending})
 		}
 		add(key)
 	}

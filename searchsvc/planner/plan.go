@@ -48,11 +48,14 @@ type planner struct {
 
 	keys  [len(schema.Tables)]query.Keys
 	terms map[string]*term
-	links []link
+	// folded holds the value of each constant that DuckDB has been asked for.
+	folded     map[*term]*term
+	links      []link
+	narrowings []narrowing
 	// identity is scratch space for the keys of terms.
 	identity []byte
 
-	lastID, aliases, depth, work, roundTrips int
+	lastID, aliases, depth, work int
 }
 
 // failure carries an error out of the planner's recursion, as a panic that Plan recovers.
@@ -87,7 +90,7 @@ func Plan(ctx context.Context, parser Parser, snapshot query.Snapshot, sql strin
 	p := &planner{
 		ctx: ctx, parser: parser, snapshot: snapshot, text: sql, params: params,
 		now: options.Now.UTC().Truncate(time.Microsecond), pushdown: !options.NoPushdown,
-		terms: map[string]*term{},
+		terms: map[string]*term{}, folded: map[*term]*term{},
 	}
 	root := (&scope{planner: p}).query(p.parse())
 	p.present(root)

@@ -196,6 +196,15 @@ func TestRowsOfOneTimeArePagedInArrivalOrder(t *testing.T) {
 	}
 }
 
+func TestValueOfASubqueryBecomesAFilter(t *testing.T) {
+	statement, err := planner.Plan(t.Context(), newEngine(t).conn, scriptSettings(t)[0].snapshot(),
+		"SELECT body FROM logs WHERE (SELECT service FROM traces ORDER BY duration_ms DESC LIMIT 1) = service", nil, planner.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, query.In{
+		Column: query.Column{Name: "service"}, Values: []query.Literal{{Text: "web"}},
+	}, statement.Scans[1].Request.Filter)
+}
+
 func TestEveryOneOfManyKeysCanBeFiltered(t *testing.T) {
 	e, many := newEngine(t), values{}
 	for i := range 11_000 {

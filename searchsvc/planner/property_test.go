@@ -138,6 +138,18 @@ func (g generator) condition(depth int) string {
 		func() string {
 			return pick(g, "l.timestamp", "l.timestamp", "l.observed_timestamp", g.bucket()) + is + g.time()
 		},
+		func() string {
+			return pick(g, "l.timestamp::TIMESTAMP", "l.timestamp::TIMESTAMPTZ", "l.timestamp + INTERVAL 1 HOUR", "l.timestamp - INTERVAL 1 MINUTE") + is + g.time()
+		},
+		func() string {
+			return pick(g, "now() - l.timestamp"+is+"INTERVAL 59 MINUTE", "epoch(l.timestamp)"+is+"1798891260", "l.i::INT"+is+g.number())
+		},
+		func() string {
+			return "(l.attributes ->> '" + pick(g, "i", "$.s", "b", "code", "num", "wild", "nested", "nested.i", "$.nested.i", "j") + "')" + is + g.one(g.text, g.number)
+		},
+		func() string {
+			return pick(g, "l.attributes['code']", "l.attributes.nested.i", "l.resource.service.name") + is + g.one(g.text, g.number)
+		},
 		func() string { return g.textColumn() + " IS" + not + " NULL" },
 		func() string { return g.attribute() + not + " BETWEEN " + g.number() + " AND " + g.number() },
 		func() string { return g.textColumn() + not + " IN (" + strings.Join(g.several(3, g.text), ", ") + ")" },
@@ -210,6 +222,11 @@ func (g generator) from() string {
 		func() string { return "logs l" + g.where() },
 		func() string { return "logs l" + g.where() },
 		func() string { return "(SELECT * FROM logs l" + g.where() + ") l" + g.where() },
+		func() string {
+			other := pick(g, "SELECT * FROM logs l"+g.where(), "(SELECT * FROM logs ORDER BY _id LIMIT 9)")
+			both := "SELECT * FROM logs l" + g.where() + " UNION ALL " + other
+			return pick(g, "("+both+") l", "(WITH u AS ("+both+") SELECT * FROM u l"+g.where()+") l") + g.where()
+		},
 		func() string {
 			return "(SELECT * FROM logs l" + g.where() + " ORDER BY timestamp" + g.direction() + g.limit() + ") l" + g.where()
 		},
@@ -308,6 +325,7 @@ func TestNoQueryFailsBecauseAnotherTypeArrived(t *testing.T) {
 		"list(k)[1] + 1", "list_sum(list(k))", "list_avg([k])", "histogram(k)", "corr(k, other)", "count(*) FILTER (k)", "lag(k) OVER () + 1",
 		"count(*) OVER (ORDER BY k RANGE 1 PRECEDING)", "k IN (SELECT 1)", "1 IN (SELECT k FROM logs)", "(SELECT max(k) FROM logs) + 1",
 		"k = ANY ([1, 2])", "k > ALL (SELECT unnest([1]))", "(k, other) = (1, 1)", "printf('%d%% %s', k, k)", "format('{:.1f}', avg(k))",
+		"k // 100", "(k // 2) & 1", "{'a': k}.a + 1", "len(k)", "list_max([k])", "json_object('a', k)", "json_valid(k)", "k IN ([1, 2])",
 	}
 	e := newEngine(t)
 	with := func(kinds ...any) setting {

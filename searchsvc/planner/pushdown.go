@@ -40,6 +40,9 @@ func impliedFilter(condition *term, t *table) query.Filter {
 	if condition.filter != nil && condition.table == t {
 		return condition.filter
 	}
+	if condition.implies != nil && condition.table == t {
+		return condition.implies
+	}
 	if condition.op != opAnd && condition.op != opOr {
 		return nil
 	}

@@ -28,6 +28,8 @@ type scope struct {
 	lambdas int
 	// starred is the column for which COLUMNS stands.
 	starred *term
+	// path is set while a condition is bound for a table inside the subquery that it is over.
+	path []step
 }
 
 // visible is the names that some FROM items give.
@@ -251,8 +253,18 @@ func hasMembers(t *term) bool {
 }
 
 func (p *planner) members(whole column, path []string) column {
+	object := whole.term
 	for _, name := range path {
 		whole = column{name: name, term: p.member(whole.term, name)}
+	}
+	if len(path) > 1 && object.class == signature.JSON {
+		// As among attributes, a literal key with dots in it wins.
+		key := strings.Join(path, ".")
+		literal := p.member(object, key)
+		if _, flat := p.keyOfObject(object, key); !flat {
+			literal = p.coalesce([]*term{literal, whole.term})
+		}
+		whole.term = literal
 	}
 	return whole
 }
@@ -392,5 +404,9 @@ func (s *scope) failUnknown(ref reference) {
 		})
 	}
 	name := strings.Join(ref.parts, ".")
-	fail("there is no column %s%s", syntax.Quote(name), suggestColumn(name, names))
+	hint := ""
+	if ref.quoted && !strings.Contains(name, ".") && suggest(name, names) == "" {
+		hint = "; text takes single quotes"
+	}
+	fail("there is no column %s%s%s", syntax.Quote(name), suggestColumn(name, names), hint)
 }

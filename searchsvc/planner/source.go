@@ -24,7 +24,9 @@ type source struct {
 	prunable   bool
 	used       map[int]bool
 	referenced bool
-	sql        string
+	// readers counts the FROM items that read it.
+	readers int
+	sql     string
 }
 
 // newSource brings the columns of some blocks to the same types.
@@ -43,7 +45,11 @@ func (p *planner) newSource(branches []*block, operator string) *source {
 			b.outputs[i].term = terms[j]
 		}
 	}
-	src.prunable = len(branches) == 1 && !slices.ContainsFunc(branches[0].outputs, output.spreads)
+	src.prunable = all(branches, func(b *block) bool {
+		// The queries of a UNION ALL must all leave out the same columns.
+		alike := operator == unionAll && !b.distinct && !b.uses(aggregates|unnests)
+		return (alike || len(branches) == 1) && !slices.ContainsFunc(b.outputs, output.spreads)
+	})
 	return src
 }
 
@@ -91,6 +97,7 @@ func (d derived) write(w *writer) string {
 
 func (p *planner) derive(src *source) input {
 	alias, r := p.newAlias("t"), &relation{}
+	src.readers++
 	r.reach = func(name string, find func(*table) *term) *term {
 		return p.expose(alias, src, name, func(b *block) *term { return b.reach(name, find) })
 	}
@@ -111,9 +118,13 @@ func (p *planner) derive(src *source) input {
 }
 
 func (p *planner) derivedColumn(alias string, src *source, index int) *term {
+	var fields map[string]shape
+	if len(src.branches) == 1 && !src.recursive {
+		fields = src.branches[0].outputs[index].term.fields
+	}
 	return p.add(term{
 		op: opColumn, form: alias + "." + outputName(index), owner: alias, name: src.branches[0].outputs[index].name,
-		source: src, index: index, shape: src.shapes[index], traits: varies,
+		source: src, index: index, shape: src.shapes[index], fields: fields, traits: varies,
 	})
 }
 

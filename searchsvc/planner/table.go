@@ -35,7 +35,7 @@ func (p *planner) table(stored schema.Table) (*table, *relation) {
 		terms[i] = t.stored(query.Column{Source: query.Builtin, Name: builtin.Name, As: builtin.Type}, 0)
 		terms[i].id, terms[i].size = p.newID(), 1
 		if t.builtins[i] = &terms[i]; builtin.JSON {
-			t.builtins[i] = p.asJSON(&terms[i])
+			t.builtins[i] = p.asJSON(&terms[i], arrayMembers[builtin.Name])
 		}
 		r.columns[i] = column{name: builtin.Name, term: t.builtins[i], relation: r}
 	}

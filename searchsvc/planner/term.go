@@ -27,6 +27,8 @@ type term struct {
 	value *value
 	// exact is a mixed key's sum, minimum or maximum as text, with every digit.
 	exact *term
+	// fields holds the shapes of a struct's members, by their names in lower case.
+	fields map[string]shape
 
 	// An opColumn has the alias of its FROM item as its owner, and the name that the user knows. If
 	// it is a subquery's, it is output index of source. An opQuery or opRest has a source too.
@@ -39,6 +41,8 @@ type term struct {
 	expr      query.Expr
 	filter    query.Filter
 	aggregate *query.Aggregate
+	// implies holds for a row of table wherever a condition does that has no filter.
+	implies query.Filter
 
 	id, size, height int
 }
@@ -56,6 +60,10 @@ const (
 	opEqual    = "#equal"
 	opAny      = "#any" // = ANY of a subquery
 	opCoalesce = "#coalesce"
+	opMember   = "#member"  // a key of a JSON object
+	opScalar   = "#scalar"  // a subquery's one value
+	opRetimed  = "#retimed" // a timestamp cast to another type of timestamp
+	opResized  = "#resized" // an integer cast to another type of integer
 )
 
 // traits are what a term, or any term inside it, does.
@@ -77,7 +85,7 @@ const (
 // shape is what the planner knows of a term's type.
 type shape struct {
 	class signature.Class
-	// element is the class of a list's members, or 0.
+	// element is the class of the members of a list or of a built-in JSON array, or 0.
 	element signature.Class
 	// kinds is not empty for an attribute's value, or a list of them. Its class then depends on what
 	// has arrived, so the term is loose: it is converted to whatever its place calls for.
@@ -90,6 +98,7 @@ var (
 	stringKind  = schema.KindSet(0).With(schema.String)
 	intKind     = schema.KindSet(0).With(schema.Int)
 	doubleKind  = schema.KindSet(0).With(schema.Double)
+	jsonKind    = schema.KindSet(0).With(schema.JSON)
 	numberKinds = intKind | doubleKind
 )
 
@@ -108,6 +117,11 @@ func (s shape) hasNumbers() bool { return s.loose() && s.kinds&numberKinds != 0 
 
 // mixed reports whether the term is the text of values of which some are numbers.
 func (s shape) mixed() bool { return s.class == signature.Text && s.hasNumbers() }
+
+// maySpellNumbers is mixed, or else the text of a member of an array, whose types are not recorded.
+func (s shape) maySpellNumbers() bool {
+	return s.mixed() || s.class == signature.Text && s.kinds == jsonKind
+}
 
 func (s shape) textual() bool { return s.class == signature.Text || s.class == signature.Quoted }
 
@@ -179,6 +193,14 @@ func (p *planner) sql(result shape, form string, args ...*term) *term {
 
 func holes(count int, separator string) string {
 	return strings.TrimSuffix(strings.Repeat(hole+separator, count), separator)
+}
+
+// firmClass is the class that a term is bound to have, whatever it is converted to.
+func (t *term) firmClass() signature.Class {
+	if t.loose() || t.class == signature.Zoned {
+		return signature.Any
+	}
+	return t.class
 }
 
 func (t *term) has(some traits) bool { return t.traits&some != 0 }

@@ -85,11 +85,11 @@ func (p *planner) asMicros(t *term) *term {
 	}
 	switch micros := of(signature.Timestamp); {
 	case t.class == signature.Nanos:
-		return p.sql(micros, "openwit_micros("+hole+")", t)
+		return p.add(term{op: opRetimed, form: "openwit_micros(" + hole + ")", args: []*term{t}, shape: micros})
 	case t.textual():
 		return p.sql(micros, "CAST(CAST("+hole+" AS TIMESTAMPTZ) AS TIMESTAMP)", t)
 	case t.class == signature.Zoned:
-		return p.sql(micros, "CAST("+hole+" AS TIMESTAMP)", t)
+		return p.add(term{op: opRetimed, form: "CAST(" + hole + " AS TIMESTAMP)", args: []*term{t}, shape: micros})
 	}
 	return t
 }

@@ -25,6 +25,7 @@ type writer struct {
 }
 
 func (p *planner) write(root *block, kind Kind) *Statement {
+	p.applyNarrowings()
 	w := &writer{planner: p, root: root}
 	statement := &Statement{Kind: kind, SQL: w.block(root, nil)}
 	if p.pushdown && kind != Explain {
@@ -144,7 +145,7 @@ func (w *writer) source(src *source) string {
 	case len(src.branches) == 1:
 		src.sql = w.block(src.branches[0], src)
 	default:
-		src.sql = "(" + strings.Join(mapped(src.branches, func(b *block) string { return w.block(b, nil) }), ") "+src.operator+" (") + ")"
+		src.sql = "(" + strings.Join(mapped(src.branches, func(b *block) string { return w.block(b, src) }), ") "+src.operator+" (") + ")"
 	}
 	return src.sql
 }
@@ -161,7 +162,7 @@ func (w *writer) inSight(names map[*term]string, grouped []string) (restore func
 	return func() { w.names, w.grouped = outerNames, outerGrouped }
 }
 
-// block writes a SELECT. If it is the one query of a source, it leaves out the columns not needed.
+// block writes a SELECT. If it is a query of a prunable source, it leaves out the columns not needed.
 func (w *writer) block(b *block, src *source) string {
 	t, alone := b.from.(*table)
 	where := b.where
