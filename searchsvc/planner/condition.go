@@ -139,9 +139,6 @@ func (p *planner) compare(operator string, a, b *term) *term {
 			return p.boolean(x == y)
 		}
 	}
-	if n, ok := b.whole(); ok && n == 0 && operator == ">" && slices.Contains([]string{"strpos", "instr", "position"}, a.op) && len(a.args) == 2 {
-		return p.call("contains", a.args[0], a.args[1])
-	}
 	a = p.unwrapBeside(a, b)
 	if a.loose() && !a.computed && b.class.IsNumber() {
 		if b = p.fold(b); b.value != nil {
@@ -173,9 +170,13 @@ func (p *planner) compare(operator string, a, b *term) *term {
 
 func (p *planner) comparison(operator string, a, b *term, filter query.Filter) *term {
 	t := term{form: "(" + hole + " " + operator + " " + hole + ")", args: []*term{a, b}, shape: of(signature.Bool)}
-	if filter != nil {
+	n, whole := b.whole()
+	switch position := slices.Index(operators, operator); {
+	case filter != nil:
 		t.table, t.filter = a.table, filter
-	} else if position := slices.Index(operators, operator); position >= 0 {
+	case whole && n == 0 && operator == ">" && slices.Contains([]string{"strpos", "instr", "position"}, a.op):
+		t.table, t.filter = p.textFilter("contains", a.args)
+	case position >= 0:
 		t.table, t.implies = p.bound(query.Operator(position), a, b)
 	}
 	if operator != "=" {

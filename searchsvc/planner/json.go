@@ -41,13 +41,11 @@ func (p *planner) jsonAsList(t *term) *term {
 
 // unwrap gives JSON as loose text, in which a string has lost its quotes.
 func (p *planner) unwrap(t *term) *term {
-	if t.op == opJSON {
-		return p.sql(looseText, hole, t.args[0])
-	}
+	text := term{form: "json_extract_string(" + hole + ", '$')", args: []*term{t}, shape: looseText}
 	if key, plain := plainKey(t.name); t.op == opMember && plain && key == t.name {
-		return p.call("->>", t.args[0], p.quoted(key))
+		p.scanKey(&text, t.args[0], key)
 	}
-	return p.sql(looseText, "json_extract_string("+hole+", '$')", t)
+	return p.add(text)
 }
 
 // spelling gives the text of a value that was picked out of JSON, and so may be a number though
@@ -150,9 +148,14 @@ func (p *planner) extracted(t *term) {
 		t.shape = of(signature.Any)
 	case t.class == signature.Text && (known || t.args[1].class == signature.Int):
 		t.shape = looseText
-		if column, ok := p.keyOfObject(t.args[0], path); ok && known && p.pushdown {
-			t.table, t.expr = t.args[0].args[0].table, column
-		}
+		p.scanKey(t, t.args[0], path)
+	}
+}
+
+// scanKey lets the scan compute a term that is the text at a path of an object, if it can.
+func (p *planner) scanKey(t, object *term, path string) {
+	if column, ok := p.keyOfObject(object, path); ok && p.pushdown {
+		t.table, t.expr = object.args[0].table, column
 	}
 }
 
