@@ -17,19 +17,9 @@ const (
 	maxExpansion = zstdBlockBytes / 4
 )
 
-// compressors has two levels of zstd. Log messages are a third of a file, and the thorough one takes
-// a tenth off them and makes them quicker to read. It gains nothing on numbers, codes or ids.
-type compressors struct{ quick, thorough *zstd.Encoder }
-
-func newCompressors() (compressors, error) {
-	quick, quickErr := newCompressor(zstd.SpeedFastest)
-	thorough, thoroughErr := newCompressor(zstd.SpeedBetterCompression)
-	return compressors{quick, thorough}, errors.Join(quickErr, thoroughErr)
-}
-
-func newCompressor(level zstd.EncoderLevel) (*zstd.Encoder, error) {
+func newCompressor() (*zstd.Encoder, error) {
 	return zstd.NewWriter(nil,
-		zstd.WithEncoderLevel(level),
+		zstd.WithEncoderLevel(zstd.SpeedFastest),
 		zstd.WithEncoderConcurrency(1),
 		zstd.WithWindowSize(zstdWindowBytes),
 		zstd.WithEncoderCRC(false),              // the page has one

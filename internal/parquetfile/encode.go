@@ -4,6 +4,7 @@ import (
 	"math"
 	"sort"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/openwit/openwit/internal/column"
@@ -140,13 +141,13 @@ type encodedPage struct {
 
 // pageEncoder encodes the pages of one leaf after another, in the same buffers.
 type pageEncoder struct {
-	compressors compressors
-	levels      levelEncoder
-	words       []int64
-	codes       []uint32
-	body        []byte
-	frame       []byte
-	spareFrame  []byte
+	compressor *zstd.Encoder
+	levels     levelEncoder
+	words      []int64
+	codes      []uint32
+	body       []byte
+	frame      []byte
+	spareFrame []byte
 
 	leaf   leaf
 	column *column.Column
@@ -181,7 +182,7 @@ func (e *pageEncoder) dataPage(from, to cut) encodedPage {
 		e.untilTrial--
 		encoding := e.appendValues(e.method.layout, from.value, to.value)
 		if e.method.compressed {
-			e.frame = e.compress(e.frame[:0])
+			e.frame = e.compressor.EncodeAll(e.body, e.frame[:0])
 		} else {
 			e.frame = appendStored(e.frame[:0], e.body)
 		}
@@ -223,18 +224,11 @@ func (e *pageEncoder) layouts() []layout {
 	return []layout{plain}
 }
 
-func (e *pageEncoder) compress(dst []byte) []byte {
-	if e.column.Field == schema.BodyText {
-		return e.compressors.thorough.EncodeAll(e.body, dst)
-	}
-	return e.compressors.quick.EncodeAll(e.body, dst)
-}
-
 // cheapestFrame makes a frame of e.body in dst's memory. Its cost is its size, plus a charge for
 // the time that zstd takes at each write and read.
 func (e *pageEncoder) cheapestFrame(dst []byte) (frame []byte, compressed bool, cost int) {
 	if len(e.body) >= minCompressedBytes {
-		dst = e.compress(dst[:0])
+		dst = e.compressor.EncodeAll(e.body, dst[:0])
 		if cost = len(dst) + len(dst)/16 + len(e.body)/32; cost < len(e.body) {
 			return dst, true, cost
 		}

@@ -27,11 +27,11 @@ func Write(w io.Writer, set *column.Set, storeID string, sources []IDRange, repl
 	if err := checkSet(set); err != nil {
 		return Info{}, fmt.Errorf("write Parquet: %w", err)
 	}
-	compressors, err := newCompressors()
+	compressor, err := newCompressor()
 	if err != nil {
 		return Info{}, fmt.Errorf("write Parquet: %w", err)
 	}
-	f := fileWriter{out: bufio.NewWriterSize(w, outputBufferBytes), rows: set.Rows, serviceEnds: serviceEnds(set), pages: pageEncoder{compressors: compressors}}
+	f := fileWriter{out: bufio.NewWriterSize(w, outputBufferBytes), rows: set.Rows, serviceEnds: serviceEnds(set), pages: pageEncoder{compressor: compressor}}
 	f.write([]byte(magic))
 
 	info := Info{Columns: make([]ColumnInfo, len(set.Columns))}
