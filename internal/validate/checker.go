@@ -2,7 +2,6 @@ package validate
 
 import (
 	"fmt"
-	"unicode/utf8"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/xpdata/entity"
@@ -92,7 +91,7 @@ func (p *part) failed() bool { return p.reason != "" }
 
 // text measures one string, and hands its repair to set if it needs one.
 func (c *checker) text(s string, set func(string)) {
-	if !utf8.ValidString(s) {
+	if !isUTF8(s) {
 		s = repair(s)
 		set(s)
 		c.outcome.Repaired++
@@ -118,7 +117,7 @@ func (c *checker) attributes(m pcommon.Map) {
 func (c *checker) members(m pcommon.Map, depth int) (longest int) {
 	keyBytes, clean := 0, true
 	for key, value := range m.All() {
-		clean = clean && utf8.ValidString(key)
+		clean = clean && isUTF8(key)
 		keyBytes, longest = keyBytes+len(key), max(longest, len(key))
 		c.value(value, depth)
 	}
@@ -136,7 +135,7 @@ func (c *checker) members(m pcommon.Map, depth int) (longest int) {
 // value walks a value that lies inside depth maps and arrays.
 func (c *checker) value(v pcommon.Value, depth int) {
 	c.seen.bytes += valueBytes
-	if s := v.Str(); s != "" && utf8.ValidString(s) {
+	if s := v.Str(); s != "" && isUTF8(s) {
 		c.seen.bytes += len(s)
 		return
 	}

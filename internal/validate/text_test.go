@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -27,4 +28,15 @@ func TestRepairedKeysStayApart(t *testing.T) {
 		keys = append(keys, key)
 	}
 	require.Equal(t, []string{"k\uFFFD#4", "plain", "k\uFFFD#3", "k\uFFFD", "k\uFFFD#2", "k\uFFFD#4", "other\uFFFD"}, keys)
+}
+
+func TestEveryByteOfTextIsChecked(t *testing.T) {
+	for length := range 100 {
+		ascii := strings.Repeat("a", length)
+		require.True(t, isUTF8(ascii))
+		for at := range length {
+			require.False(t, isUTF8(ascii[:at]+"\xff"+ascii[at+1:]), "byte %d of %d", at, length)
+			require.True(t, isUTF8(ascii[:at]+"é"+ascii[at+1:]), "byte %d of %d", at, length)
+		}
+	}
 }
