@@ -110,3 +110,13 @@ func TestBodiesThatWouldNotBeStoredAreRefused(t *testing.T) {
 	o.send(export{"/v1/logs", jsonType + "; charset=utf-8", []byte(good)}, export{"/v1/logs", jsonType, []byte(`{}`)})
 	o.expect(t, `SELECT service, body FROM logs`, `[["unknown_service", "good"]]`)
 }
+
+func TestVariablesWithNoEffectAreNamedAtStartUp(t *testing.T) {
+	t.Parallel()
+	o := newOpenwit(t)
+	o.env = []string{"OPENWIT_RETENTION=30d", "OPENWIT_TOKN=correct horse"}
+	shown := o.start().output.String()
+	assert.Contains(t, shown, "OPENWIT_RETENTION has no effect")
+	assert.Contains(t, shown, "OPENWIT_TOKN has no effect")
+	assert.NotContains(t, shown, "correct horse")
+}

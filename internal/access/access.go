@@ -83,7 +83,7 @@ func (p Policy) knows(name string) bool {
 func CheckListener(endpoint string, authenticated, allowUnauthenticated bool) error {
 	host, _, err := net.SplitHostPort(endpoint)
 	if err != nil {
-		return fmt.Errorf("endpoint %q must be host:port, such as localhost:4380", endpoint)
+		return fmt.Errorf("endpoint %q must be host:port, with no scheme or path", endpoint)
 	}
 	if authenticated || allowUnauthenticated || isLoopback(hostName(host)) {
 		return nil

@@ -26,6 +26,18 @@ func TestVariablesAndTheirDefaults(t *testing.T) {
 		assert.Equal(t, test.usual, test.read())
 		t.Setenv(test.variable, "given")
 		assert.Equal(t, "given", test.read())
+		assert.Empty(t, Ignored([]string{test.variable + "=given"}))
 	}
 	assert.Equal(t, filepath.Join("given", "wal"), WALDir())
+}
+
+func TestVariablesWithNoEffectAreNamed(t *testing.T) {
+	assert.Equal(t, []string{
+		"OPENWIT_FLIGHT has no effect: this build has no Flight SQL, and does not listen there",
+		"OPENWIT_RETENTION has no effect: this build has no retention, and keeps all data",
+		"OPENWIT_TOKN has no effect: Openwit has no such variable, unless your configuration file expands it",
+	}, Ignored([]string{
+		"OPENWIT_TOKN=secret", "OPENWIT_RETENTION=30d", "OPENWIT_FLIGHT=localhost:4381",
+		"OPENWIT_EMPTY=", "RETENTION=1d", "OPENWIT_SERVICE_HOST=10.0.0.1", "OPENWIT_PORT_4317_TCP_PROTO=tcp",
+	}))
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"syscall"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/openwit/openwit/cmd/otelcol-openwit/internal/banner"
 	"github.com/openwit/openwit/cmd/otelcol-openwit/internal/gcpolicy"
 	"github.com/openwit/openwit/config"
+	"github.com/openwit/openwit/internal/env"
 )
 
 const configFlag = "config"
@@ -44,6 +46,9 @@ func runCommand(settings otelcol.CollectorSettings, defaultYAML string) *cobra.C
 	defaultTo(command, defaultYAML)
 	run := command.RunE
 	command.RunE = func(command *cobra.Command, args []string) error {
+		for _, notice := range env.Ignored(os.Environ()) {
+			command.PrintErrln("Warning:", notice)
+		}
 		gcpolicy.Start()
 		return explain(run(command, args))
 	}
