@@ -84,6 +84,7 @@ func (g *guard) NotifyConfigSnapshot(_ context.Context, snapshot extensioncapabi
 			}
 		}
 	}
+	layout.warnOfUncheckedChanges(g.supervisor.Logger)
 	return g.config.check(g.id, layout)
 }
 

@@ -70,6 +70,7 @@ func TestHTTP(t *testing.T) {
 	g, telemetry := startGuard(t, Config{})
 	assert.Equal(t, http.StatusInternalServerError, post(t, g, "http://localhost/panic", good).Code)
 	assert.Equal(t, good, post(t, g, "http://localhost/v1/logs", good).Body.String())
+	assert.Equal(t, good+"\r\n", post(t, g, "http://localhost/v1/logs", "\uFEFF"+good+"\r\n").Body.String())
 	assert.Equal(t, http.StatusForbidden, post(t, g, "http://other.example/v1/logs", good).Code)
 	assert.Equal(t, http.StatusRequestEntityTooLarge, post(t, g, "http://localhost/v1/logs", good+strings.Repeat(" ", 100)).Code)
 	misplaced := post(t, g, "http://localhost/v1/traces", good)

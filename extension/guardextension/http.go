@@ -64,6 +64,8 @@ func (g *guard) admitBody(w http.ResponseWriter, r *http.Request) bool {
 	}
 	body, err := io.ReadAll(r.Body)
 	if err == nil {
+		// Windows tools start a file with a byte order mark, which the receiver would refuse.
+		body = bytes.TrimPrefix(body, []byte("\uFEFF"))
 		err = shape.Check(body)
 	}
 	if err == nil {

@@ -18,7 +18,7 @@ const MaxDepth = 50_000
 func (s *Shape) Check(body []byte) error {
 	w := walker{text: body}
 	if w.peek() != '{' {
-		return fmt.Errorf("the body must be one JSON object with %s", s.expects)
+		return fmt.Errorf("the body must be one JSON object with %s%s", s.expects, hint(body))
 	}
 	if err := w.value(s, 0); err != nil {
 		return fmt.Errorf("at byte %d: %w", w.at, err)
@@ -27,6 +27,19 @@ func (s *Shape) Check(body []byte) error {
 		return fmt.Errorf("at byte %d: more follows the JSON object; OTLP takes one object a request, so send each line of NDJSON by itself", w.at)
 	}
 	return nil
+}
+
+// hint names what a body is instead, where its sender could not tell by looking at it.
+func hint(body []byte) string {
+	switch {
+	case len(body) == 0:
+		return ", but is empty"
+	case bytes.HasPrefix(body, []byte("\x1f\x8b")):
+		return `, but is compressed: send the header "Content-Encoding: gzip"`
+	case bytes.HasPrefix(body, []byte("\xff\xfe")), bytes.HasPrefix(body, []byte("\xfe\xff")):
+		return ", but is UTF-16: save it as UTF-8"
+	}
+	return ""
 }
 
 var errSyntax = errors.New("invalid or unfinished JSON")
