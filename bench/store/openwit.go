@@ -33,7 +33,7 @@ func (*Openwit) Traits() Traits {
 
 // Start implements Store.
 func (o *Openwit) Start(ctx context.Context) (*Process, error) {
-	addresses, err := freeAddresses(4)
+	addresses, err := freeAddresses(3)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (o *Openwit) Start(ctx context.Context) (*Process, error) {
 		command.Args = append(command.Args, "--config=yaml:"+config.Default, fmt.Sprintf("--set=extensions::openwit_search::cache_mib=%d", o.CacheMiB))
 	}
 	command.Env = append(os.Environ(), "OPENWIT_DATA="+filepath.Join(o.Folder, "data"),
-		"OPENWIT_OTLP_HTTP="+addresses[0], "OPENWIT_HTTP="+addresses[1], "OPENWIT_OTLP_GRPC="+addresses[2], "OPENWIT_FLIGHT="+addresses[3],
+		"OPENWIT_OTLP_HTTP="+addresses[0], "OPENWIT_HTTP="+addresses[1], "OPENWIT_OTLP_GRPC="+addresses[2],
 		"OPENWIT_BUCKET=", "OPENWIT_CATALOG=", "OPENWIT_TOKEN=", "OPENWIT_RETENTION=")
 	return launch(ctx, o.Folder, command, o.URL+"/ready")
 }

@@ -2,10 +2,12 @@ package scan
 
 import (
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/openwit/openwit/internal/rowset"
+	"github.com/openwit/openwit/internal/schema"
 	"github.com/openwit/openwit/searchsvc/query"
 	"github.com/openwit/openwit/searchsvc/scan/dense"
 	"github.com/openwit/openwit/searchsvc/scan/expr"
@@ -65,13 +67,13 @@ func firstRows(rows rowset.Set, count int) rowset.Set {
 // and the JSON objects, which are large, are read by page, a chunk at a time.
 func (j *job) fetch(s *segment.Segment, rows rowset.Set, columns []expr.Expr, emit emitter) error {
 	view, whole := s.View(rows, false), make([]*dense.Vector, len(columns))
+	slowestFirst := byEffort(columns)
 	for block := range dense.Blocks(rows, chunkRows) {
 		chunk := &query.Chunk{Rows: block.Len, Columns: make([]query.Values, len(columns))}
 		narrow := sync.OnceValue(func() segment.View { return s.Narrow(block.List()) })
 		// The rows that a query shows are mostly in one segment, so its columns share out the cores.
-		// The objects come last and take longest, and so are begun first.
 		err := j.inParallel(len(columns), func(n int) (err error) {
-			i := len(columns) - 1 - n
+			i := slowestFirst[n]
 			if whole[i] == nil && view.Whole() && !columns[i].IsObject() {
 				if whole[i], err = columns[i].Read(view); err != nil {
 					return err
@@ -95,4 +97,20 @@ func (j *job) fetch(s *segment.Segment, rows rowset.Set, columns []expr.Expr, em
 		}
 	}
 	return nil
+}
+
+// byEffort lists the columns' places: the body's, the JSON objects', and then the others'.
+func byEffort(columns []expr.Expr) []int {
+	var slow, quick []int
+	for i, column := range columns {
+		switch stored, isStored := column.Expr.(query.Column); {
+		case isStored && stored == query.Column{Name: schema.BodyText.Name}:
+			slow = slices.Insert(slow, 0, i)
+		case column.IsObject():
+			slow = append(slow, i)
+		default:
+			quick = append(quick, i)
+		}
+	}
+	return append(slow, quick...)
 }

@@ -3,6 +3,7 @@ package dense
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -64,15 +65,26 @@ func Top(first *Vector, among rowset.Set, orders []query.Order, limit int,
 // with it, each in ascending row order. With too few rows, all are ahead.
 func (v *Vector) leaders(among rowset.Set, order query.Order, limit int) (ahead, tied []uint32) {
 	compare := func(a, b uint32) int { return Compare(order, v, a, v, b) }
-	var zones []zone
+	// Ranks are keys that are higher the earlier a row comes. No row below floor can be wanted.
+	var (
+		zones []zone
+		flip  int64
+	)
+	floor := int64(math.MinInt64)
+	if !order.Descending {
+		flip = -1
+	}
 	if v.codes == nil && v.Type != query.Text {
 		zones = v.wordZones()
+		floor = floorOf(zones, among, flip, limit)
 	}
 	// Rows gather in ahead until there are twice too many; settling them raises the bar.
 	var bar uint32
 	settle := func() {
 		slices.SortFunc(ahead, compare)
-		bar = ahead[limit-1]
+		if bar = ahead[limit-1]; zones != nil {
+			floor = max(floor, Key(v.Type, v.Words[bar])^flip)
+		}
 		start, _ := slices.BinarySearchFunc(ahead, bar, compare)
 		end := limit
 		for end < len(ahead) && compare(ahead[end], bar) == 0 {
@@ -81,13 +93,14 @@ func (v *Vector) leaders(among rowset.Set, order query.Order, limit int) (ahead,
 		ahead, tied = ahead[:start], append(tied[:0], ahead[start:end]...)
 	}
 	visit := func(i int) {
-		if len(tied) > 0 && zones != nil {
-			if key := Key(v.Type, v.Words[bar]); order.Descending && zones[i].high < key || !order.Descending && zones[i].low > key {
-				return
-			}
+		if zones != nil && max(zones[i].low^flip, zones[i].high^flip) < floor {
+			return
 		}
 		for word := among[i]; word != 0; word &= word - 1 {
 			row, sign := uint32(i*64+bits.TrailingZeros64(word)), -1
+			if zones != nil && Key(v.Type, v.Words[row])^flip < floor {
+				continue
+			}
 			if len(tied) > 0 {
 				sign = compare(row, bar)
 			}
@@ -116,4 +129,17 @@ func (v *Vector) leaders(among rowset.Set, order query.Order, limit int) (ahead,
 	slices.Sort(ahead)
 	slices.Sort(tied)
 	return ahead, tied
+}
+
+// floorOf finds a rank that at least limit of the rows reach, from the zones that are wanted whole.
+func floorOf(zones []zone, among rowset.Set, flip int64, limit int) int64 {
+	best := slices.Repeat([]int64{math.MinInt64}, min((limit+63)/64, len(zones)+1)) // ascending
+	for i, z := range zones {
+		if worst := min(z.low^flip, z.high^flip); worst > best[0] && among[i] == math.MaxUint64 {
+			place, _ := slices.BinarySearch(best, worst)
+			copy(best, best[1:place])
+			best[place-1] = worst
+		}
+	}
+	return best[0]
 }

@@ -35,7 +35,7 @@ func (e Expr) IsObject() bool {
 
 // View picks the cheaper way to compute the expressions for some rows.
 func View(s *segment.Segment, rows rowset.Set, exprs ...Expr) (segment.View, error) {
-	cached := true
+	cheap, many := true, s.Count(rows) >= segment.FewRows
 	for _, e := range exprs {
 		source := e.Expr
 		if bucket, ok := source.(query.TimeBucket); ok {
@@ -46,10 +46,10 @@ func View(s *segment.Segment, rows rowset.Set, exprs ...Expr) (segment.View, err
 			if err != nil {
 				return segment.View{}, err
 			}
-			cached = cached && c.Cached()
+			cheap = cheap && (many && c.Compact() || c.Cached())
 		}
 	}
-	return s.View(rows, cached), nil
+	return s.View(rows, cheap), nil
 }
 
 // Read gives the expression's value for at least the selected rows of a view.

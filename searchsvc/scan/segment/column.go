@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/openwit/openwit/internal/schema"
@@ -174,6 +175,13 @@ func (c *Column) StoredKind() (schema.Kind, bool) {
 func (c *Column) Cached() bool {
 	_, ok := cache.Peek[*dense.Vector](c.segment.reader.Cache, c.cacheKey)
 	return ok
+}
+
+// Compact reports whether the whole column is likely to be small: no body is read for it.
+func (c *Column) Compact() bool {
+	return c.object == schema.Builtin && !slices.ContainsFunc(c.origins, func(o origin) bool {
+		return o.key == schema.BodyText.Key || o.key.Kind == schema.JSON
+	})
 }
 
 // Remember caches something computed from the whole column, under a name that the caller picks.

@@ -43,7 +43,7 @@ func (f *fileSource) selectByPage(key schema.Key, among rowset.Set, test dense.T
 	// Plain text is never read whole: that gains nothing, and a body column is tens of megabytes.
 	case dictionary == nil && (!betterWhole || !key.Kind.IsFixed()):
 		use = func(page *dense.Page) { page.SelectValues(found, among, test) }
-	case dictionary == nil || count < fewRows || dictionary.Entries() > entriesPerRow*count:
+	case dictionary == nil || count < FewRows || dictionary.Entries() > entriesPerRow*count:
 		return nil, false, nil
 	default:
 		entries := test(dense.OfEntries(dictionary, key.Kind), rowset.Full(dictionary.Entries()))

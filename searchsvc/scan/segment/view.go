@@ -21,18 +21,18 @@ type View struct {
 }
 
 const (
-	// A view of fewer rows than this is narrow, unless they are all the rows.
-	fewRows = 2048
+	// FewRows is the number of rows below which a view is narrow, unless they are all the rows.
+	FewRows = 2048
 	// Past that, a view is whole once it wants one row in this many.
 	wholeShare = 16
 )
 
-// View picks the cheaper way to read some rows. That is the whole view if the columns to be read
-// are all cached.
-func (s *Segment) View(rows rowset.Set, cached bool) View {
+// View picks the cheaper way to read some rows. That is the whole view if the caller knows that
+// its columns are cheap to have whole.
+func (s *Segment) View(rows rowset.Set, cheap bool) View {
 	count := s.Count(rows)
 	s.examine(count)
-	if cached || count == s.Rows || count >= max(fewRows, s.Rows/wholeShare) {
+	if cheap || count == s.Rows || count >= max(FewRows, s.Rows/wholeShare) {
 		return View{Segment: s, Selected: rows, Wanted: count}
 	}
 	return s.Narrow(slices.AppendSeq(make([]uint32, 0, count), rows.All))
