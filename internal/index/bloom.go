@@ -60,9 +60,9 @@ func (b *builder) appendBloom(dst []byte, c *column.Column) []byte {
 		values, odds = spanIDPages*values, spanIDOdds
 	}
 	values = max(values, v.Count()/maxBlocks+1)
-	// A value that comes back again and again, as a user or a trace does, is in many pages, and all
-	// their codes take less time to read than the dictionary.
-	if v.Count() >= 2*v.Entries() {
+	// A value that comes back again and again, as a user does, is in most pages anyway. A trace is in
+	// the pages of a few services.
+	if c.Kind != schema.TraceID && v.Count() >= 2*v.Entries() {
 		values = v.Count()
 	}
 	blocks := cutBlocks(v, values)

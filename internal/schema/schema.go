@@ -119,7 +119,7 @@ type FieldID int32
 
 const (
 	// NanosOffset is added to a Time field's id to give the id of the Parquet column that holds
-	// the nanoseconds below its microseconds.
+	// the nanoseconds below its microseconds or, for the observed time, all of it.
 	NanosOffset FieldID = 500
 	// FirstAttributeID is the lowest id that the catalog gives out.
 	FirstAttributeID FieldID = 1000
