@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/openwit/openwit/bench/question"
 	"github.com/openwit/openwit/bench/workload"
@@ -30,6 +33,9 @@ func prepare(ctx context.Context, o options) (_ *dataset, err error) {
 	name := fmt.Sprintf("%d-logs-seed-%d-repetitions-%d", o.logs, o.seed, o.repetitions)
 	if o.loghub != "" {
 		name += "-loghub"
+	}
+	if o.queries != "" {
+		name += "-only-" + url.PathEscape(o.queries)
 	}
 	if d.folder, err = filepath.Abs(filepath.Join(o.folder, name)); err != nil {
 		return nil, err
@@ -59,6 +65,10 @@ func prepare(ctx context.Context, o options) (_ *dataset, err error) {
 	log.Print("Working out the true answers")
 	if d.cases, err = question.Suite(o.seed, d.spools, warmUps+o.repetitions); err != nil {
 		return nil, err
+	}
+	d.cases = slices.DeleteFunc(d.cases, func(c question.Case) bool { return !strings.Contains(c.Name, o.queries) })
+	if len(d.cases) == 0 {
+		return nil, fmt.Errorf("no query has %q in its name", o.queries)
 	}
 	if err := question.WorkOut(ctx, d.cases, d.spools); err != nil {
 		return nil, err

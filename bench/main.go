@@ -23,7 +23,7 @@ type options struct {
 	logs, repetitions int
 	seed              uint64
 	loghub, folder    string
-	stores            string
+	stores, queries   string
 	askAgain          bool
 
 	openwit, victoriaLogs, chDB, openSearch string
@@ -37,6 +37,7 @@ func parseOptions() options {
 	flag.StringVar(&o.loghub, "loghub", "", "a Loghub folder to take plain-text messages from")
 	flag.StringVar(&o.folder, "folder", "", "keep the data and results here, and report earlier results with the new (default: a temporary folder)")
 	flag.StringVar(&o.stores, "stores", "", "measure only these, such as openwit,victorialogs (default: all that are found)")
+	flag.StringVar(&o.queries, "queries", "", "ask only the queries whose names contain this text")
 	flag.BoolVar(&o.askAgain, "ask-again", false, "load nothing into a store that -folder already holds, and keep its ingest figures")
 	flag.StringVar(&o.openwit, "openwit", "bin/otelcol-openwit", "the Openwit binary")
 	flag.StringVar(&o.victoriaLogs, "victorialogs", "victoria-logs", "the VictoriaLogs binary")

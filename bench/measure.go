@@ -18,9 +18,9 @@ import (
 // result is what was measured of one store. The ingest figures are of the logs alone.
 type result struct {
 	store.Traits
-	IngestCPU, IngestTime  time.Duration
-	Bytes                  int64
-	IdleMemory, PeakMemory int64
+	IngestCPU, IngestTime               time.Duration
+	Bytes                               int64
+	IdleMemory, PeakMemory, QueryMemory int64
 	// Each list has a time for each case, which is 0 if an answer was wrong, or is nil if not measured.
 	Warm, FirstTouch, SmallCache, DuringIngest []time.Duration
 	Wrong                                      []string
@@ -183,7 +183,9 @@ func (t *trial) warmMedians(ctx context.Context) ([]time.Duration, error) {
 
 func (t *trial) askWarm(ctx context.Context) (err error) {
 	log.Printf("%s: asking", t.result.Name)
-	t.result.Warm, err = t.warmMedians(ctx)
+	if t.result.Warm, err = t.warmMedians(ctx); err == nil {
+		t.result.QueryMemory, _, err = t.process.Memory()
+	}
 	return err
 }
 

@@ -19,8 +19,8 @@ func report(w io.Writer, data *dataset, results []*result) error {
 	writeIngest(&text, float64(logs.Records()), results)
 	writeQueries(&text, data, results)
 	openwit := named(results, "Openwit")
-	if victoria := named(results, "VictoriaLogs"); openwit != nil && victoria != nil {
-		writeConditions(&text, data, openwit, victoria)
+	if openwit != nil {
+		writeConditions(&text, data, openwit, named(results, "VictoriaLogs"))
 	}
 	for _, r := range results {
 		for _, wrong := range r.Wrong {
@@ -84,6 +84,7 @@ func writeIngest(text *strings.Builder, records float64, results []*result) {
 	})...)
 	row("Bytes on disk a record", func(r *result) float64 { return float64(r.Bytes) / records })
 	row("Peak memory while ingesting, MB", func(r *result) float64 { return float64(r.PeakMemory) / 1e6 })
+	row("Memory after the queries, MB", func(r *result) float64 { return float64(r.QueryMemory) / 1e6 })
 	row("Memory when idle and empty, MB", func(r *result) float64 { return float64(r.IdleMemory) / 1e6 })
 	text.WriteString("\n")
 }
@@ -133,7 +134,10 @@ func writeQueries(text *strings.Builder, data *dataset, results []*result) {
 }
 
 func writeConditions(text *strings.Builder, data *dataset, openwit, victoria *result) {
-	writeTimes(text, data,
-		[]string{"Openwit, first touch", "VictoriaLogs, first touch", "Openwit, small cache", "Openwit, during ingest"},
-		[][]time.Duration{openwit.FirstTouch, victoria.FirstTouch, openwit.SmallCache, openwit.DuringIngest}, false)
+	names := []string{"Openwit, small cache", "Openwit, during ingest", "Openwit, first touch"}
+	lists := [][]time.Duration{openwit.SmallCache, openwit.DuringIngest, openwit.FirstTouch}
+	if victoria != nil {
+		names, lists = append(names, "VictoriaLogs, first touch"), append(lists, victoria.FirstTouch)
+	}
+	writeTimes(text, data, names, lists, false)
 }

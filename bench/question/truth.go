@@ -27,6 +27,9 @@ func WorkOut(ctx context.Context, cases []Case, spools []*workload.Spool) error 
 				tallies = append(tallies, newTally(r, &c.Questions[n], &c.Truths[n]))
 			}
 		}
+		if tallies == nil {
+			continue
+		}
 		err := spool.Each(ctx, 1, func(_ int, request []byte) error {
 			rows, err := workload.Rows(spool.Signal, request)
 			for _, row := range rows {
@@ -74,9 +77,6 @@ func (r *record) load(row workload.Row) {
 		if *c = (cell{field: c.field, found: found}); found {
 			c.text, c.number = value.Str(), value.Double()+float64(value.Int())
 		}
-		if c.field == Body {
-			c.spaced = spaced(c.text)
-		}
 	}
 }
 
@@ -91,7 +91,12 @@ func (r *record) test(condition Condition) func() bool {
 		return func() bool { return c.found }
 	case HasWords, LacksWords:
 		phrase := spaced(condition.Text)
-		return func() bool { return strings.Contains(c.spaced, phrase) == (condition.Test == HasWords) }
+		return func() bool {
+			if c.spaced == "" {
+				c.spaced = spaced(c.text)
+			}
+			return strings.Contains(c.spaced, phrase) == (condition.Test == HasWords)
+		}
 	case Contains:
 		return func() bool { return strings.Contains(c.text, condition.Text) }
 	default:

@@ -81,6 +81,17 @@ func TestASupersededStoreStopsAcknowledging(t *testing.T) {
 	assert.Empty(t, r.Paths(storetest.BucketDir+"/journal"))
 }
 
+func TestACopyOfARunningLogIsRefused(t *testing.T) {
+	r := storetest.New(t).Start()
+	copied := r.Options
+	copied.Directory, copied.Catalog = "/copy", storetest.OpenCatalog(t, r.CatalogPath)
+	_, err := store.Open(t.Context(), copied)
+	require.ErrorIs(t, err, catalog.ErrClaimed)
+	sendLogs(t, r, 0, 10)
+	flush(t, r)
+	assert.Equal(t, storetest.Numbers(0, 10), r.Stored(schema.Logs))
+}
+
 func TestALogIsRefusedByACatalogThatIsNotItsOwn(t *testing.T) {
 	r := storetest.New(t).Start()
 	sendLogs(t, r, 0, 10)

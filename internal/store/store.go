@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 	"time"
 
@@ -24,6 +25,7 @@ import (
 type Catalog interface {
 	StoreID() string
 	Refresh(ctx context.Context) (*catalog.Snapshot, error)
+	Claim(walID string) (io.Closer, error)
 	Register(ctx context.Context, r catalog.Registration) (wal catalog.WAL, abandoned []catalog.WAL, err error)
 	AssignFields(ctx context.Context, table schema.Table, uses []catalog.KeyUse) (map[schema.Key]schema.FieldID, error)
 	Commit(ctx context.Context, commit *catalog.Commit) ([]*catalog.File, error)
@@ -66,6 +68,7 @@ type Options struct {
 type Store struct {
 	options    Options
 	registered catalog.WAL
+	claim      io.Closer
 	indexer    Indexer
 	buffers    *buffers
 	counters   counters
@@ -100,10 +103,15 @@ type progress struct {
 // Open registers the log in the catalog, replays what it holds beyond the catalog's positions,
 // and starts flushing.
 func Open(ctx context.Context, options Options) (*Store, error) {
+	claim, err := options.Catalog.Claim(options.Log.ID())
+	if err != nil {
+		return nil, fmt.Errorf("use the write-ahead log in %s: %w", options.Directory, err)
+	}
 	s, err := recoverStore(ctx, options)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, claim.Close())
 	}
+	s.claim = claim
 	ctx, s.abort = context.WithCancel(context.WithoutCancel(ctx))
 	s.background.Go(func() { options.Supervisor.Run(ctx, "flush", s.run) })
 	return s, nil
@@ -127,6 +135,7 @@ func (s *Store) Close(ctx context.Context) error {
 		if err != nil {
 			s.closeErr = fmt.Errorf("flush at shutdown (unflushed rows stay in %s for the next start): %w", s.options.Directory, err)
 		}
+		s.closeErr = errors.Join(s.closeErr, s.claim.Close())
 	})
 	return s.closeErr
 }
