@@ -36,8 +36,9 @@ func (v *Vector) MayContainFolded(entries rowset.Set, needle string) rowset.Set 
 	found := make(rowset.Set, len(entries))
 	offsets, wanted := v.Text.Offsets, newFinder(folded)
 	var lower []byte
+	var end uint32
 	for first, runEnd := range entries.Runs {
-		for end := first; first < runEnd; first = end {
+		for ; first < runEnd; first = end {
 			end = min(runEnd, entryAt(offsets, first, offsets[first]+pieceBytes)+1)
 			if lower, ascii = fulltext.FoldText(lower[:0], v.Text.Data[offsets[first]:offsets[end]]); ascii {
 				wanted.addContaining(found, offsets, first, end, lower)
