@@ -143,7 +143,7 @@ extensions:
 exporters:
   debug:
   openwit/main:
-    indexes: {fields: [{name: "*", remove: [zone_map, bitmap, bloom, full_text]}, {name: service, add: [bloom]}]}
+    indexes: {fields: [{name: "*", remove: [zone_map, bitmap, bloom, full_text, json_objects]}, {name: service, add: [bloom]}]}
 `), 0o600))
 	t.Setenv("STORE", env.DataDir())
 	useDataFolder(t)
