@@ -34,7 +34,7 @@ func (b *Bloom) Candidates(value []byte) rowset.Set {
 	var rows rowset.Set
 	b.filter.lookUp(xxh3.Hash(value), func(block int) {
 		if rows == nil {
-			rows = rowset.New(b.rows)
+			rows = rowset.Borrow(rowset.Words(b.rows))
 		}
 		rows.AddRange(b.blocks[block].Start, b.blocks[block].End)
 	})

@@ -116,7 +116,7 @@ func (r *listReader) addRows(set rowset.Set, list []byte, rows int, blocks block
 			chunk = slices.DeleteFunc(chunk, func(row uint32) bool { return !rowset.Set(blocks[:]).Has(row >> shift % maxTextBlocks) })
 		}
 		if set == nil && len(chunk) > 0 {
-			set = rowset.New(rows)
+			set = rowset.Borrow(rowset.Words(rows))
 		}
 		for _, row := range chunk {
 			if row >= uint32(rows) {

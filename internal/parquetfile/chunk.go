@@ -81,7 +81,7 @@ func readDictionary(ctx context.Context, r column.RangeReader, leaves []storedLe
 	}
 	defer d.release()
 
-	return d.readVector(leaves, nil, func(l *storedLeaf) ([]page, error) {
+	return d.readVector(leaves, nil, &column.Vector{}, func(l *storedLeaf) ([]page, error) {
 		return d.fetch(ctx, r, l, []int64{l.dictionary, l.data}, nil)
 	})
 }
@@ -150,6 +150,12 @@ func (c *Chunk) Size() int {
 // vector's Present holds the file's row numbers, and its Words or Text are the Dictionary's if
 // there is one.
 func (c *Chunk) Read(ctx context.Context, r column.RangeReader, from, to int) (*column.Vector, error) {
+	return c.ReadReusing(ctx, r, from, to, &column.Vector{})
+}
+
+// ReadReusing is Read for a caller that has done with an earlier result of a column with no
+// dictionary, whose memory it may take.
+func (c *Chunk) ReadReusing(ctx context.Context, r column.RangeReader, from, to int, spare *column.Vector) (*column.Vector, error) {
 	if from < 0 || from >= to || to >= len(c.Pages) {
 		return nil, fmt.Errorf("read Parquet pages %d to %d: column %s has %d", from, to, c.leaves[0].columnName(), len(c.Pages)-1)
 	}
@@ -159,11 +165,11 @@ func (c *Chunk) Read(ctx context.Context, r column.RangeReader, from, to int) (*
 	}
 	defer d.release()
 
-	v, err := d.readVector(c.leaves, c.Dictionary, func(l *storedLeaf) ([]page, error) {
+	v, err := d.readVector(c.leaves, c.Dictionary, spare, func(l *storedLeaf) ([]page, error) {
 		return d.fetch(ctx, r, l, l.offsets[from:to+1], c.Pages[from:to+1])
 	})
 	if err == nil && c.timestamps != nil {
-		err = c.addTimestamps(ctx, r, v)
+		err = c.addTimestamps(ctx, r, v, &d.timestamps)
 	}
 	if err != nil {
 		return nil, err

@@ -25,6 +25,7 @@ type decoder struct {
 	body         []byte
 	spans        []column.Span
 	codes        []uint32
+	timestamps   column.Vector
 }
 
 // idleDecoders holds only memory, so it may outlive any component.
@@ -72,13 +73,13 @@ func (d *decoder) fetch(ctx context.Context, r column.RangeReader, l *storedLeaf
 
 // readVector decodes the pages that fetch gives for a field's leaves: as codes if a dictionary is
 // given, and otherwise as values.
-func (d *decoder) readVector(leaves []storedLeaf, dictionary *column.Vector, fetch func(*storedLeaf) ([]page, error)) (*column.Vector, error) {
+func (d *decoder) readVector(leaves []storedLeaf, dictionary, spare *column.Vector, fetch func(*storedLeaf) ([]page, error)) (*column.Vector, error) {
 	l := &leaves[0]
 	pages, err := fetch(l)
 	if err != nil {
 		return nil, err
 	}
-	v, err := allocate(l, pages, dictionary)
+	v, err := allocate(l, pages, dictionary, spare)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +105,7 @@ func (d *decoder) readVector(leaves []storedLeaf, dictionary *column.Vector, fet
 }
 
 // allocate makes an empty vector with room for the values of pages.
-func allocate(l *storedLeaf, pages []page, dictionary *column.Vector) (*column.Vector, error) {
+func allocate(l *storedLeaf, pages []page, dictionary, spare *column.Vector) (*column.Vector, error) {
 	values, bytes := 0, 0
 	for i := range pages {
 		values, bytes = values+pages[i].values, bytes+pages[i].bodyBytes
@@ -113,13 +114,21 @@ func allocate(l *storedLeaf, pages []page, dictionary *column.Vector) (*column.V
 	case dictionary != nil:
 		return &column.Vector{Words: dictionary.Words, Text: dictionary.Text, Codes: make([]uint32, 0, values)}, nil
 	case l.Kind.IsFixed():
-		return &column.Vector{Words: make([]int64, 0, values)}, nil
+		return &column.Vector{Words: emptyWithRoom(spare.Words, values)}, nil
 	case int64(bytes) > l.decompressedBytes:
 		return nil, l.damaged("page", pages[0].offset, errors.New("the pages claim more than the column holds"))
 	case int64(bytes) > math.MaxUint32:
 		return nil, fmt.Errorf("read Parquet column %s: %d bytes of text do not fit one vector; read fewer pages", l.columnName(), bytes)
 	}
-	return &column.Vector{Text: column.Strings{Offsets: make([]uint32, 1, values+1), Data: make([]byte, 0, bytes+slack)}}, nil
+	offsets := append(emptyWithRoom(spare.Text.Offsets, values+1), 0)
+	return &column.Vector{Text: column.Strings{Offsets: offsets, Data: emptyWithRoom(spare.Text.Data, bytes+slack)}}, nil
+}
+
+func emptyWithRoom[T byte | uint32 | int64](spare []T, room int) []T {
+	if cap(spare) >= room {
+		return spare[:0]
+	}
+	return make([]T, 0, room)
 }
 
 // decode adds a page to v.

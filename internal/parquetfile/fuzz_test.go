@@ -87,7 +87,7 @@ func FuzzPageBody(f *testing.F) {
 		if p.encoding == format.RLEDictionary {
 			l.Kind, dictionary = schema.Int, &column.Vector{Words: []int64{1, 2, 3}}
 		}
-		v, err := d.readVector([]storedLeaf{*l}, dictionary, func(*storedLeaf) ([]page, error) { return []page{p}, nil })
+		v, err := d.readVector([]storedLeaf{*l}, dictionary, &column.Vector{}, func(*storedLeaf) ([]page, error) { return []page{p}, nil })
 		if err == nil {
 			require.NoError(t, checkColumn(&column.Column{Field: l.Field, Vector: *v}, int(p.end)))
 		}

@@ -117,14 +117,20 @@ func storeObserved(observed, timestamps *column.Column) (*column.Column, error) 
 func deltaBits(delta int64) int { return bits.Len64(uint64(delta ^ delta>>63)) }
 
 // addTimestamps turns the delays among stored observed times into times.
-func (c *Chunk) addTimestamps(ctx context.Context, r column.RangeReader, delays *column.Vector) error {
+func (c *Chunk) addTimestamps(ctx context.Context, r column.RangeReader, delays, spare *column.Vector) error {
+	if slices.Min(delays.Words) >= leastTime {
+		return nil
+	}
 	pages := c.timestamps.Pages
 	from, _ := slices.BinarySearch(pages, delays.Present[0].Start+1)
 	to, _ := slices.BinarySearch(pages, delays.Present[len(delays.Present)-1].End)
 	from--
-	timestamps, err := c.timestamps.Read(ctx, r, from, to)
+	timestamps, err := c.timestamps.ReadReusing(ctx, r, from, to, spare)
 	if err != nil {
 		return err
+	}
+	if timestamps.Codes == nil && 8*cap(timestamps.Words) <= maxPooledBytes {
+		*spare = *timestamps
 	}
 	if timestamps.Count() != int(pages[to]-pages[from]) {
 		return c.leaves[0].damaged("page", c.leaves[0].data, errDelay)

@@ -6,8 +6,11 @@ import "math/bits"
 // Set has bit i%64 of word i/64 set for each row i in it. Sets that are combined have one length.
 type Set []uint64
 
+// Words is the length of a set with room for the given number of rows.
+func Words(rows int) int { return (rows + 63) / 64 }
+
 // New returns an empty set with room for the given number of rows.
-func New(rows int) Set { return make(Set, (rows+63)/64) }
+func New(rows int) Set { return make(Set, Words(rows)) }
 
 // Full returns the set of all rows.
 func Full(rows int) Set {

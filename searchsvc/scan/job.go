@@ -117,6 +117,7 @@ func (j *job) groups(outputs []int, emit emitter) error {
 		if rows == nil {
 			return err
 		}
+		defer j.segments[i].Recycle(rows)
 		return table.Add(j.segments[i], rows)
 	})
 	if err != nil {

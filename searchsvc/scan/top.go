@@ -32,6 +32,7 @@ func (j *job) topRows(outputs []int, emit emitter) error {
 		if rows == nil {
 			return err
 		}
+		defer s.Recycle(rows)
 		entry, err := board.bestOf(s, rows)
 		if err != nil {
 			return err

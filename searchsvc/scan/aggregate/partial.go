@@ -86,6 +86,7 @@ func (p *partial) measure(m measure, into state) (err error) {
 			return err
 		}
 		rows = values.Present(rows)
+		defer rows.Recycle()
 	}
 	if counts, ok := into.(*counter); ok {
 		p.count(*counts, rows, rows.Count())

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/openwit/openwit/searchsvc/query"
 	"github.com/openwit/openwit/searchsvc/scan/dense"
@@ -25,6 +26,9 @@ type sketch struct {
 	firstPage int
 	pages     []*[pageBuckets]int64
 }
+
+// idlePages holds empty pages. Each segment fills thousands, and gives them up when it is merged.
+var idlePages = sync.Pool{New: func() any { return new([pageBuckets]int64) }}
 
 var nanKey = dense.Key(query.Float, dense.Word(math.NaN()))
 
@@ -73,10 +77,11 @@ func (s *sketch) page(number int) *[pageBuckets]int64 {
 	}
 	i := number - s.firstPage
 	s.pages = grown(s.pages, i+1)
-	s.pages[i] = new([pageBuckets]int64)
+	s.pages[i] = idlePages.Get().(*[pageBuckets]int64)
 	return s.pages[i]
 }
 
+// merge uses the other sketch up.
 func (s *sketch) merge(other *sketch) {
 	for _, key := range other.exact {
 		s.add(key)
@@ -94,6 +99,8 @@ func (s *sketch) merge(other *sketch) {
 			for bucket, count := range theirs {
 				page[bucket] += count
 			}
+			clear(theirs[:])
+			idlePages.Put(theirs)
 		}
 	}
 }
@@ -151,7 +158,14 @@ func (p *percentiles) add(slots, codes []uint32, values *dense.Vector) {
 		if values.Type == query.Int {
 			word = dense.Word(float64(word))
 		}
-		p.sketches[slot].add(dense.Key(query.Float, word))
+		// A positive number is its own key, and its page mostly exists.
+		s := &p.sketches[slot]
+		if page := uint(int(word>>52) - s.firstPage); uint64(word) < uint64(nanKey) && page < uint(len(s.pages)) && s.pages[page] != nil {
+			s.pages[page][uint8(word>>droppedBits)]++
+			s.count++
+			continue
+		}
+		s.add(dense.Key(query.Float, word))
 	}
 }
 

@@ -91,7 +91,7 @@ func (n narrow[C]) combine(dst []uint32, block Block, radix uint32) {
 const fewRows = 20
 
 func (n narrow[C]) where(among rowset.Set, wanted []uint8) rowset.Set {
-	found := make(rowset.Set, len(among))
+	found := rowset.Borrow(len(among))
 	for i, word := range among {
 		var hits uint64
 		if rest := n[i*64:]; len(rest) >= 64 && bits.OnesCount64(word) > fewRows {

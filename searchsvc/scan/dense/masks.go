@@ -38,7 +38,7 @@ func (v *Vector) codeMasks() []rowset.Set {
 }
 
 func (v *Vector) whereByMasks(among, entries rowset.Set) rowset.Set {
-	found, masks := make(rowset.Set, len(among)), v.codeMasks()
+	found, masks := rowset.Borrow(len(among)), v.codeMasks()
 	for entry := range entries.All {
 		found.Or(masks[entry+1])
 	}

@@ -93,7 +93,7 @@ func (r runs) combine(dst []uint32, block Block, radix uint32) {
 }
 
 func (r runs) where(among rowset.Set, wanted []uint8) rowset.Set {
-	found := make(rowset.Set, len(among))
+	found := rowset.Borrow(len(among))
 	var start uint32
 	for _, next := range r {
 		if wanted[next.code] != 0 {

@@ -49,7 +49,7 @@ func (v *Vector) Select(among rowset.Set, test Test) rowset.Set {
 
 // Present gives, in a new set, the rows among those given whose value is not NULL.
 func (v *Vector) Present(among rowset.Set) rowset.Set {
-	present := slices.Clone(among)
+	present := among.Clone()
 	if v.codes != nil {
 		v.presentOnce.Do(func() {
 			wanted := slices.Repeat([]uint8{1}, v.Entries()+1)
@@ -96,7 +96,7 @@ func (v *Vector) wordZones() []zone {
 // Between passes the words whose Key is from low to high, both included.
 func Between(low, high int64) Test {
 	return func(v *Vector, entries rowset.Set) rowset.Set {
-		passed := make(rowset.Set, len(entries))
+		passed := rowset.Borrow(len(entries))
 		if low > high {
 			return passed
 		}

@@ -33,7 +33,8 @@ func Tally(counts []int64, keys []*Vector, selected rowset.Set, count int) bool 
 		stretches.tally(counts, selected)
 		return true
 	}
-	both := make(rowset.Set, len(selected))
+	both := rowset.Borrow(len(selected))
+	defer both.Recycle()
 	for code, mask := range masked.codeMasks() {
 		copy(both, selected)
 		both.And(mask)

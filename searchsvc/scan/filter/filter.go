@@ -16,8 +16,8 @@ import (
 type Filter interface {
 	// Judge tells what is known without reading anything.
 	Judge(s *segment.Segment) Verdict
-	// Rows gives the rows, among those given, that pass, and may give nil for none. Neither set
-	// may be changed afterwards, as they can be the same.
+	// Rows gives the rows, among those given, that pass, and may give nil for none. The result is
+	// either the set given, which is left unchanged, or a new one that belongs to the caller.
 	Rows(s *segment.Segment, among rowset.Set) (rowset.Set, error)
 	cost() cost
 }
@@ -110,25 +110,35 @@ func (f allOf) Judge(s *segment.Segment) Verdict {
 
 // Rows asks every member's indexes before it reads a value for any.
 func (f allOf) Rows(s *segment.Segment, among rowset.Set) (_ rowset.Set, err error) {
+	left := among
+	// narrow moves on to fewer rows, and reports whether there are any.
+	narrow := func(rows rowset.Set) bool {
+		if !left.Is(rows) && !left.Is(among) {
+			left.Recycle()
+		}
+		left = rows
+		return err == nil && !left.Empty()
+	}
+	var rows rowset.Set
 	doubts := make([]*doubt, len(f))
 	for i, member := range f {
 		if l, isLeaf := member.(*leaf); isLeaf {
-			if among, doubts[i], err = l.prune(s, among); err != nil || among.Empty() {
+			if rows, doubts[i], err = l.prune(s, left); !narrow(rows) {
 				return nil, err
 			}
 		}
 	}
 	for i, member := range f {
 		if _, isLeaf := member.(*leaf); isLeaf {
-			among, err = doubts[i].settle(among)
+			rows, err = doubts[i].settle(left)
 		} else {
-			among, err = member.Rows(s, among)
+			rows, err = member.Rows(s, left)
 		}
-		if err != nil || among.Empty() {
+		if !narrow(rows) {
 			return nil, err
 		}
 	}
-	return among, nil
+	return left, nil
 }
 
 type anyOf []Filter
@@ -173,11 +183,15 @@ func (f complement) Judge(s *segment.Segment) Verdict { return All - f.of.Judge(
 
 func (f complement) Rows(s *segment.Segment, among rowset.Set) (rowset.Set, error) {
 	passed, err := f.of.Rows(s, among)
-	return without(among, passed), err
+	rest := without(among, passed)
+	if !passed.Is(among) {
+		passed.Recycle()
+	}
+	return rest, err
 }
 
 func without(rows, unwanted rowset.Set) rowset.Set {
-	rest := slices.Clone(rows)
+	rest := rows.Clone()
 	rest.AndNot(unwanted)
 	return rest
 }

@@ -1,8 +1,6 @@
 package filter
 
 import (
-	"slices"
-
 	"github.com/openwit/openwit/internal/column"
 	"github.com/openwit/openwit/internal/rowset"
 	"github.com/openwit/openwit/internal/schema"
@@ -101,7 +99,11 @@ func (l *leaf) pruneBy(s *segment.Segment, c *segment.Column, among rowset.Set) 
 	if !indexed {
 		return among, &doubt{column: c, test: l.test}
 	}
-	kept := union(known.sure, slices.Clone(known.maybe))
+	kept := known.sure
+	if kept == nil {
+		kept = known.maybe.Clone()
+	}
+	kept.Or(known.maybe)
 	if kept != nil && !s.IsAll(among) {
 		kept.And(among)
 	}
@@ -119,11 +121,13 @@ func (d *doubt) settle(among rowset.Set) (rowset.Set, error) {
 	if d.rows == nil {
 		return d.column.Select(among, d.test)
 	}
+	defer d.rows.Recycle()
 	if d.rows.And(among); d.rows.Empty() {
 		return among, nil
 	}
 	passed, err := d.column.Select(d.rows, d.test)
 	d.rows.AndNot(passed)
+	passed.Recycle()
 	return without(among, d.rows), err
 }
 
@@ -133,7 +137,7 @@ func (l *leaf) ask(s *segment.Segment, c *segment.Column) (answer, bool) {
 		return l.askBodies(c)
 	}
 	if bitmaps := c.Bitmaps(); bitmaps != nil {
-		sure := rowset.New(s.Rows)
+		sure := rowset.Borrow(rowset.Words(s.Rows))
 		for entry := range l.passing(bitmaps.Values, kind).All {
 			bitmaps.AddTo(int(entry), sure)
 		}

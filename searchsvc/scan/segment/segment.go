@@ -119,14 +119,21 @@ func (s *Segment) All() rowset.Set {
 		all = &sharedRows{rowset.Full(s.Rows)}
 		s.reader.Cache.Put(key, all)
 	}
-	s.all.Store(all)
-	return all.Set
+	s.all.CompareAndSwap(nil, all)
+	return s.all.Load().Set
 }
 
 // IsAll reports whether a set is the very one that All gave, which spares a look at its words.
 func (s *Segment) IsAll(rows rowset.Set) bool {
 	all := s.all.Load()
-	return len(rows) > 0 && all != nil && &rows[0] == &all.Set[0]
+	return all != nil && rows.Is(all.Set)
+}
+
+// Recycle hands back a filter's result, once nothing refers to it.
+func (s *Segment) Recycle(rows rowset.Set) {
+	if !s.IsAll(rows) {
+		rows.Recycle()
+	}
 }
 
 // Count is the number of rows in a set of the segment's.

@@ -53,6 +53,6 @@ func (f *fileSource) selectByPage(key schema.Key, among rowset.Set, test dense.T
 		use = func(page *dense.Page) { page.SelectCodes(found, among, entries) }
 	}
 	s.examine(count)
-	found = rowset.New(s.Rows)
+	found = rowset.Borrow(len(among))
 	return found, true, f.eachPage(key, among, use)
 }

@@ -79,7 +79,7 @@ func (v View) SegmentRows(rows rowset.Set) rowset.Set {
 	if v.Whole() || rows == nil {
 		return rows
 	}
-	lifted := rowset.New(v.Rows)
+	lifted := rowset.Borrow(rowset.Words(v.Rows))
 	for row := range rows.All {
 		lifted.Add(v.listed[row])
 	}
