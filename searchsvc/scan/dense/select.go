@@ -101,13 +101,19 @@ func Between(low, high int64) Test {
 			return passed
 		}
 		var room [64]int64
-		for i, z := range v.wordZones() {
-			switch {
-			case entries[i] == 0 || z.high < low || z.low > high:
+		zones := v.wordZones()
+		for i, word := range entries {
+			if word == 0 {
+				continue
+			}
+			switch z := zones[i]; {
+			case z.high < low || z.low > high:
 			case z.low >= low && z.high <= high:
-				passed[i] = entries[i]
+				passed[i] = word
 			default:
-				passed[i] = entries[i] &^ outside(keysOf(v.Type, v.Words[i*64:min(i*64+64, len(v.Words))], &room), low, high)
+				// The words before the first entry and after the last need not be brought from memory.
+				first, end := bits.TrailingZeros64(word), bits.Len64(word)
+				passed[i] = word &^ (outside(keysOf(v.Type, v.Words[i*64+first:i*64+end], &room), low, high) << first)
 			}
 		}
 		return passed
