@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"strings"
 	"sync"
 
 	"github.com/openwit/openwit/internal/intern"
@@ -106,14 +105,9 @@ func (d *deriver) walk(b *Batch, ref Ref) {
 	b.Read(ref, &c)
 	for i := 0; i < c.Count && !d.found.More; i++ {
 		size := c.Number(i)
-		if size > 0 && mayOpenObject(c.Text[0]) {
+		if jsontext.OpensObject(c.Text[:size]) {
 			d.walker.Paths(c.Text[:size], visit)
 		}
 		c.Text = c.Text[size:]
 	}
-}
-
-// mayOpenObject reports whether the text of a JSON object can start with this byte.
-func mayOpenObject(first byte) bool {
-	return first == '{' || first <= ' ' && strings.IndexByte(" \t\r\n", first) >= 0
 }

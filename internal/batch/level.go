@@ -34,7 +34,7 @@ func (e *encoder) level(record plog.LogRecord, body []byte) string {
 	if level := found.best(); level != "" {
 		return level
 	}
-	if len(body) > 0 && mayOpenObject(body[0]) {
+	if jsontext.OpensObject(body) {
 		e.walker.Members(body, func(key []byte, value jsontext.Value) {
 			if field := levelField(borrow(key)); field >= 0 {
 				found[field] = levelOfJSON(value)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/openwit/openwit/internal/column"
+	"github.com/openwit/openwit/internal/jsontext"
 	"github.com/openwit/openwit/internal/rowset"
 )
 
@@ -20,19 +21,10 @@ func (o *Objects) Escaped() rowset.Set { return slices.Clone(o.escaped) }
 // Size is the memory held, in bytes.
 func (o *Objects) Size() int { return 48 + 8*(len(o.rows)+len(o.escaped)) }
 
-func opensObject(text []byte) bool {
-	for _, b := range text {
-		if b != ' ' && b != '\t' && b != '\n' && b != '\r' {
-			return b == '{'
-		}
-	}
-	return false
-}
-
 func (b *builder) appendObjects(dst []byte, v *column.Vector) []byte {
 	var rows, escaped []uint32
 	for row, entry := range v.All {
-		if text := v.Text.At(entry); opensObject(text) {
+		if text := v.Text.At(entry); jsontext.OpensObject(text) {
 			if rows = append(rows, row); bytes.IndexByte(text, '\\') >= 0 {
 				escaped = append(escaped, row)
 			}

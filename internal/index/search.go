@@ -29,7 +29,7 @@ func (s *search) combination(q *fulltext.Query) (sure, possible rowset.Set) {
 	least, most := make([]rowset.Set, len(terms)), make([]rowset.Set, len(terms))
 	for i, term := range terms {
 		sure, maybe := s.term(term)
-		if least[i], most[i] = sure, union(maybe, sure); sure == nil {
+		if least[i], most[i] = sure, rowset.Union(maybe, sure); sure == nil {
 			least[i] = none
 		}
 		if most[i] == nil {
@@ -58,7 +58,7 @@ func (s *search) term(term *fulltext.Term) (sure, maybe rowset.Set) {
 		return sure, s.addLoose(maybe, parts[0].loose)
 	}
 	sure, maybe = s.rowsOf(s.phrase(&phrase, parts))
-	return sure, union(maybe, s.scattered(len(parts), func(i int) part {
+	return sure, rowset.Union(maybe, s.scattered(len(parts), func(i int) part {
 		if i == 0 || i == len(parts)-1 {
 			return part{s.overhung(&phrase, parts[i].hits, i == 0), parts[i].loose}
 		}

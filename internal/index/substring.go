@@ -32,13 +32,13 @@ func (t *Text) Containing(literal string, foldCase bool) (sure, maybe rowset.Set
 	if stretches := cutNeedle(needle); len(stretches) == 1 {
 		maybe = s.addLoose(maybe, whole.loose)
 	} else {
-		maybe = union(maybe, s.scattered(len(stretches), func(i int) part { return s.substring(shapes, stretches[i]) }))
+		maybe = rowset.Union(maybe, s.scattered(len(stretches), func(i int) part { return s.substring(shapes, stretches[i]) }))
 	}
 	switch {
 	case s.err != nil:
 		return nil, rowset.Full(t.rows)
 	case length < len(literal):
-		return settle(nil, union(maybe, sure))
+		return settle(nil, rowset.Union(maybe, sure))
 	}
 	return settle(sure, maybe)
 }

@@ -214,7 +214,7 @@ func (s *search) scattered(count int, find func(i int) part) rowset.Set {
 	}
 	var common rowset.Set
 	for i, p := range parts {
-		rows := s.addLoose(union(s.rowsOf(p.hits)), p.loose)
+		rows := s.addLoose(rowset.Union(s.rowsOf(p.hits)), p.loose)
 		if i > 0 && rows != nil {
 			rows.And(common)
 		}
@@ -223,15 +223,6 @@ func (s *search) scattered(count int, find func(i int) part) rowset.Set {
 		}
 	}
 	return common
-}
-
-// union adds b to a, either of which may be nil.
-func union(a, b rowset.Set) rowset.Set {
-	if a == nil {
-		return b
-	}
-	a.Or(b)
-	return a
 }
 
 // settle takes the sure rows out of the maybe rows, and makes an empty set nil.

@@ -2,11 +2,9 @@ package index
 
 import (
 	"encoding/binary"
-	"math"
 	"unsafe"
 
 	"github.com/openwit/openwit/internal/column"
-	"github.com/openwit/openwit/internal/schema"
 )
 
 // Zones is the zone map of a column of a fixed kind.
@@ -40,7 +38,7 @@ func appendZones(dst []byte, c *column.Column) []byte {
 		} else {
 			decoded = lookUp(decoded, c.Words, c.Codes[block.from:block.to])
 		}
-		low, high, nan := bounds(decoded, c.Kind)
+		low, high, nan := column.Bounds(decoded, c.Kind)
 		values := len(decoded) << 1
 		if nan {
 			values |= 1
@@ -61,39 +59,6 @@ func lookUp(room, dictionary []int64, codes []uint32) []int64 {
 		room[i] = dictionary[code]
 	}
 	return room
-}
-
-func bounds(words []int64, kind schema.Kind) (low, high int64, nan bool) {
-	if kind == schema.Double {
-		return doubleBounds(words)
-	}
-	var flip int64
-	if kind == schema.Uint {
-		flip = math.MinInt64
-	}
-	low, high = math.MaxInt64, math.MinInt64
-	for _, word := range words {
-		low, high = min(low, word^flip), max(high, word^flip)
-	}
-	return low ^ flip, high ^ flip, false
-}
-
-func doubleBounds(words []int64) (low, high int64, nan bool) {
-	least, most := math.Inf(1), math.Inf(-1)
-	for _, word := range words {
-		value := math.Float64frombits(uint64(word))
-		if value < least {
-			least = value
-		}
-		if value > most {
-			most = value
-		}
-		nan = nan || math.IsNaN(value)
-	}
-	if least > most {
-		return 0, 0, nan
-	}
-	return int64(math.Float64bits(least)), int64(math.Float64bits(most)), nan
 }
 
 func parseZones(in *input, rows int) (*Zones, error) {

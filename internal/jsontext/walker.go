@@ -43,6 +43,9 @@ type Walker struct {
 	value   []byte
 }
 
+// OpensObject reports whether text begins as a JSON object does. It is far quicker than a walk.
+func OpensObject(text []byte) bool { return byteAt(text, skipSpace(text, 0)) == '{' }
+
 // Paths visits the path and kind of every member of the object in text: a nested object gives "a"
 // and then "a.b", while arrays are leaves. A path that the text spells twice is visited twice. It
 // returns false, having visited nothing, unless text is one valid JSON object.

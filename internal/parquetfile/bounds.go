@@ -27,17 +27,19 @@ func describe(c *column.Column) ColumnInfo {
 	if c.Codes != nil {
 		words = usedWords(&c.Vector)
 	}
-	var least, most int64
-	switch c.Kind {
-	case schema.Double:
-		var hasNaN bool
-		if least, most, hasNaN = doubleRange(words); hasNaN {
-			info.NaNs = countNaNs(&c.Vector)
+	least, most, hasNaN := column.Bounds(words, c.Kind)
+	if hasNaN {
+		info.NaNs = countNaNs(&c.Vector)
+	}
+	if c.Kind == schema.Double {
+		// The two zeros compare equal, so a bound of zero must take in both.
+		const negativeZero = math.MinInt64
+		if least == 0 {
+			least = negativeZero
 		}
-	case schema.Uint:
-		least, most = wordRange(words, math.MinInt64)
-	default:
-		least, most = wordRange(words, 0)
+		if most == negativeZero {
+			most = 0
+		}
 	}
 	if info.NaNs < info.Values {
 		info.Min = binary.LittleEndian.AppendUint64(nil, uint64(least))
@@ -67,37 +69,6 @@ func countNaNs(v *column.Vector) (nans int64) {
 		}
 	}
 	return nans
-}
-
-// wordRange compares words with the bits of flip inverted: the sign bit gives the unsigned order.
-func wordRange(words []int64, flip int64) (least, most int64) {
-	least, most = math.MaxInt64, math.MinInt64
-	for _, word := range words {
-		least, most = min(least, word^flip), max(most, word^flip)
-	}
-	return least ^ flip, most ^ flip
-}
-
-func doubleRange(words []int64) (least, most int64, hasNaN bool) {
-	low, high := math.Inf(1), math.Inf(-1)
-	for _, word := range words {
-		f := math.Float64frombits(uint64(word))
-		if f < low {
-			low = f
-		}
-		if f > high {
-			high = f
-		}
-		hasNaN = hasNaN || math.IsNaN(f)
-	}
-	// The two zeros compare equal, so a bound of zero must take in both.
-	if low == 0 {
-		low = math.Copysign(0, -1)
-	}
-	if high == 0 {
-		high = 0
-	}
-	return int64(math.Float64bits(low)), int64(math.Float64bits(high)), hasNaN
 }
 
 func textRange(text *column.Strings) (least, most []byte) {

@@ -91,6 +91,15 @@ func (s Set) Or(other Set) {
 	}
 }
 
+// Union adds b to a, either of which may be nil. The result is one of the two.
+func Union(a, b Set) Set {
+	if a == nil {
+		return b
+	}
+	a.Or(b)
+	return a
+}
+
 // AndNot removes the rows of other.
 func (s Set) AndNot(other Set) {
 	s = s[:len(other)]

@@ -175,7 +175,7 @@ func askBloom(values [][]byte) func(*segment.Column) (answer, bool) {
 		}
 		var maybe rowset.Set
 		for _, value := range values {
-			maybe = union(maybe, bloom.Candidates(value))
+			maybe = rowset.Union(maybe, bloom.Candidates(value))
 		}
 		return answer{maybe: maybe}, true
 	}

@@ -101,7 +101,7 @@ func (f everyField) Rows(s *segment.Segment, among rowset.Set) (rowset.Set, erro
 		if err != nil {
 			return nil, err
 		}
-		found[i] = union(rowset.New(s.Rows), overflowed)
+		found[i] = rowset.Union(rowset.New(s.Rows), overflowed)
 		inColumn := matchLeaf(query.Column{}, term)
 		for _, c := range columns {
 			kept, open := inColumn.pruneBy(s, c, among)

@@ -117,7 +117,7 @@ func askText(c *segment.Column, needs [][]literal, enough bool) (answer, bool) {
 			if enough {
 				return answer{sure, maybe}, true
 			}
-			holding = union(holding, union(sure, maybe))
+			holding = rowset.Union(holding, rowset.Union(sure, maybe))
 		}
 		if holding.Empty() {
 			return answer{}, true
@@ -128,13 +128,4 @@ func askText(c *segment.Column, needs [][]literal, enough bool) (answer, bool) {
 		candidates = holding
 	}
 	return answer{maybe: candidates}, candidates != nil
-}
-
-// union adds b to a, either of which may be nil.
-func union(a, b rowset.Set) rowset.Set {
-	if a == nil {
-		return b
-	}
-	a.Or(b)
-	return a
 }

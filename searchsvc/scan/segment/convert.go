@@ -3,6 +3,7 @@ package segment
 import (
 	"bytes"
 	"encoding/base64"
+	"slices"
 	"strconv"
 
 	"github.com/openwit/openwit/internal/jsontext"
@@ -22,7 +23,7 @@ const (
 // convert merges a column's origins into one vector of its type. Each entry is converted once.
 func (v View) convert(c *Column) (*dense.Vector, error) {
 	converter := converter{to: c.Type}
-	rowCodes := filled(v.Len(), notHere)
+	rowCodes := slices.Repeat([]uint32{notHere}, v.Len())
 	for _, origin := range c.origins {
 		if err := v.convertOrigin(rowCodes, origin, &converter); err != nil {
 			return nil, err
@@ -59,7 +60,7 @@ func (v View) convertOrigin(rowCodes []uint32, from origin, c *converter) error 
 	if err != nil {
 		return err
 	}
-	converted := filled(stored.Entries()+1, unseen)
+	converted := slices.Repeat([]uint32{unseen}, stored.Entries()+1)
 	converted[0] = notHere
 	stored.EachBlock(func(first int, storedCodes []uint32) {
 		for i, code := range storedCodes {
@@ -73,14 +74,6 @@ func (v View) convertOrigin(rowCodes []uint32, from origin, c *converter) error 
 		}
 	})
 	return nil
-}
-
-func filled(length int, code uint32) []uint32 {
-	codes := make([]uint32, length)
-	for i := range codes {
-		codes[i] = code
-	}
-	return codes
 }
 
 type converter struct {
